@@ -1,0 +1,99 @@
+"""A policy as bytes, for the link and the board's flash. docs/formats.md gives the layout.
+
+Viper checks no bounds, so `check` refuses whatever could lead an engine out of its array.
+"""
+
+import struct
+from binascii import crc32
+
+from . import controller, lcs, sensing
+from .native import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .controller import Brain
+
+VERSION = const(1)
+
+_MAGIC = b"TRPL"
+_HEAD = "<4sB24H%dHH" % lcs.SETTINGS  # noqa: UP031
+_HEAD_BYTES = struct.calcsize(_HEAD)
+_RULE = "<HHIH"  # care, value, action << 24 | strength, baseline
+_RULE_BYTES = const(10)
+_CRC_BYTES = const(4)
+_THRESHOLDS = const(24)
+
+
+def dump(brain: "Brain") -> bytearray:
+    """The brain's policy, with all that it has learned."""
+    senses, rules = brain[controller.SENSES], brain[controller.RULES]
+    count = int(rules[lcs.COUNT])
+    data = bytearray(_HEAD_BYTES + count * _RULE_BYTES + _CRC_BYTES)
+    head = sensing.levels(senses)
+    head += [rules[setting] for setting in range(lcs.SETTINGS)]
+    head.append(count)
+    struct.pack_into(_HEAD, data, 0, _MAGIC, VERSION, *head)
+    for number in range(count):
+        care, value, action, strength, baseline = lcs.row(rules, number)
+        at = _HEAD_BYTES + number * _RULE_BYTES
+        struct.pack_into(_RULE, data, at, care, value, action << 24 | strength, baseline)
+    struct.pack_into("<I", data, len(data) - _CRC_BYTES, crc32(memoryview(data)[:-_CRC_BYTES]))
+    return data
+
+
+def check(data: "bytes | bytearray") -> None:
+    """Raise ValueError, naming the cause, unless `data` is a whole and sound policy."""
+    if len(data) < _HEAD_BYTES + _CRC_BYTES or data[:4] != _MAGIC:
+        raise ValueError("not a policy")
+    end = len(data) - _CRC_BYTES
+    if struct.unpack_from("<I", data, end)[0] != crc32(memoryview(data)[:end]):
+        raise ValueError("policy checksum is wrong")
+    if data[4] != VERSION:
+        raise ValueError("policy is from a newer Trundle")
+    thresholds, settings, count = _head(data)
+    if count > lcs.MAX_RULES or end != _HEAD_BYTES + count * _RULE_BYTES:
+        raise ValueError("policy has the wrong length")
+    if min(thresholds) < 1 or max(thresholds) > sensing.FAR_MM:
+        raise ValueError("policy has a level out of range")
+    if (
+        max(settings[: lcs.TEMPERATURE]) > lcs.ONE
+        or settings[lcs.TEMPERATURE] < 1
+        or settings[lcs.SELECTION] > lcs.ROULETTE
+        or settings[lcs.BASELINE_KIND] > lcs.FIXED
+        or settings[lcs.SHARED_BASELINE] > lcs.ONE
+        or not 1 <= settings[lcs.POPULATION] <= lcs.MAX_RULES
+        or settings[lcs.MUTATE_ON_FAILURE] > 1
+    ):
+        raise ValueError("policy has a setting out of range")
+    for number in range(count):
+        care, value, action, strength, baseline = _rule(data, number)
+        if (
+            value & care != value
+            or action > 4
+            or not 1 <= strength <= lcs.MAX_STRENGTH
+            or baseline > lcs.ONE
+        ):
+            raise ValueError("policy has a rule out of range")
+
+
+def load(brain: "Brain", data: "bytes | bytearray") -> None:
+    """Replace the brain's policy, or raise ValueError and change nothing."""
+    check(data)
+    senses, rules = brain[controller.SENSES], brain[controller.RULES]
+    thresholds, settings, count = _head(data)
+    sensing.set_levels(senses, thresholds)
+    for setting, value in enumerate(settings):
+        rules[setting] = value
+    lcs.fill(rules, (_rule(data, number) for number in range(count)))
+
+
+def _head(data: "bytes | bytearray") -> "tuple[tuple[int, ...], tuple[int, ...], int]":
+    fields = struct.unpack_from(_HEAD, data)[2:]
+    return fields[:_THRESHOLDS], fields[_THRESHOLDS:-1], fields[-1]
+
+
+def _rule(data: "bytes | bytearray", number: int) -> "tuple[int, int, int, int, int]":
+    care, value, both, baseline = struct.unpack_from(
+        _RULE, data, _HEAD_BYTES + number * _RULE_BYTES
+    )
+    return care, value, both >> 24, both & 0xFFFFFF, baseline

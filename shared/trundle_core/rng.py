@@ -1,0 +1,38 @@
+"""A seeded generator that never leaves MicroPython's small integers: xorshift on 30 bits."""
+
+from .native import const, jit, micropython, ptr32, words
+
+PERIOD = const(0x3FFFFFFF)
+
+# These three shifts visit every state but 0.
+_FIRST = const(9)
+_SECOND = const(11)
+_THIRD = const(12)
+_WARM_UP = const(8)
+
+
+def create() -> ptr32:
+    state = words(1)
+    state[0] = 1
+    return state
+
+
+@micropython.viper
+def draw(state: ptr32) -> int:
+    """The next number, from 1 to PERIOD. Masking before each shift keeps it below 2^30."""
+    value = state[0]
+    value ^= (value & (PERIOD >> _FIRST)) << _FIRST
+    value ^= value >> _SECOND
+    value ^= (value & (PERIOD >> _THIRD)) << _THIRD
+    state[0] = value
+    return value
+
+
+@jit
+def seed(state: ptr32, value: int) -> None:
+    """Start from `value`, 0 to PERIOD - 1."""
+    state[0] = value + 1
+    # Xorshift is linear, so neighbouring seeds would stay related without the products.
+    for _ in range(_WARM_UP):
+        drawn = draw(state)
+        state[0] = (drawn ^ ((drawn & 0x7FFF) * 0x5BD1 & 0x7FFF) << 15) or 1
