@@ -1,0 +1,3 @@
+from trundle.cli.app import main
+
+main()

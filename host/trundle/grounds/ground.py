@@ -1,0 +1,162 @@
+"""A ground's geometry, in metres in its own frame."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+from trundle.errors import InputError
+
+Floats = NDArray[np.float64]
+
+MAX_SIDE_M = 500
+MAX_WALLS = 100_000
+MAX_OFFSET_M = 10_000  # from the frame's origin; the simulator's walls are 32-bit floats
+
+_CORNER_TURN = math.radians(45)  # a blunter concave corner does not send sound back
+_START_MARGINS_M = (0.15, 0.05, 0.01)
+_THINNEST = 1e-4  # of its bounding box: random points would seldom hit a thinner region
+
+
+class Point(NamedTuple):
+    x_m: float
+    y_m: float
+
+
+class Pose(NamedTuple):
+    x_m: float
+    y_m: float
+    heading_deg: float
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    name: str
+    floor: BaseGeometry  # bounded by the walls; the posts stand on it
+    walls: Floats  # x1, y1, x2, y2, floor to the left; then the unit normal that sound sees
+    posts: Floats  # x, y, radius
+    corners: Floats  # x, y of each concave corner
+    centreline: Floats | None = None  # a track's; a ground without one is scored as a room
+    cells: dict[str, int] | None = None  # an image map's free, occupied and unknown counts
+    start: Pose | None = None  # with `goal`, the route that an arena was drawn for
+    goal: Point | None = None
+    _reach: dict[float, list[BaseGeometry]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.floor.is_empty:
+            raise InputError(f"{self.name}: has no floor to drive on")
+        left, bottom, right, top = self.floor.bounds
+        if max(right - left, top - bottom) > MAX_SIDE_M:
+            raise InputError(f"{self.name}: wider than the limit of {MAX_SIDE_M} m")
+        if max(map(abs, self.floor.bounds)) > MAX_OFFSET_M:
+            raise InputError(f"{self.name}: over {MAX_OFFSET_M} m from its origin; move the origin")
+
+    @cached_property
+    def free(self) -> BaseGeometry:
+        """The floor less the posts."""
+        discs = shapely.buffer(shapely.points(self.posts[:, :2]), self.posts[:, 2], quad_segs=4)
+        return self.floor.difference(shapely.union_all(discs)) if len(discs) else self.floor
+
+    def reach(self, radius_m: float) -> list[BaseGeometry]:
+        """The connected regions where a body's centre can be, the largest first."""
+        if radius_m not in self._reach:
+            parts = shapely.get_parts(self.free.buffer(-radius_m, quad_segs=4))
+            self._reach[radius_m] = sorted(parts[shapely.area(parts) > 0], key=lambda p: -p.area)
+        return self._reach[radius_m]
+
+    def floor_m2(self, place: Pose | Point) -> float:
+        """The area of the connected floor around `place`."""
+        parts = shapely.get_parts(self.floor)
+        return float(shapely.area(parts[shapely.intersects_xy(parts, *place[:2])]).sum())
+
+    def random_starts(self, radius_m: float, count: int, random: np.random.Generator) -> list[Pose]:
+        """Clear poses on the largest connected floor, spread evenly, facing any way."""
+        for margin_m in _START_MARGINS_M:
+            for region in self.reach(radius_m)[:1]:
+                clear = region.buffer(-margin_m, quad_segs=2)
+                if clear.area > _THINNEST * clear.envelope.area + 1e-6:
+                    return _scatter(clear, count, random)
+        raise InputError(f"{self.name}: no floor is wide enough for the rover")
+
+    def check_places(self, radius_m: float, start: Pose | None, goal: Point | None = None) -> None:
+        """Refuse a start or goal that the body cannot occupy, or cannot get to."""
+        regions = []
+        for role, place in (("start", start), ("goal", goal)):
+            if place is None:
+                continue
+            where = f"{self.name}: the {role} ({place.x_m:g}, {place.y_m:g})"
+            point = shapely.Point(place[:2])
+            if not self.free.contains(point):
+                raise InputError(f"{where} is inside a wall or off the floor")
+            regions.append(next((r for r in self.reach(radius_m) if r.intersects(point)), None))
+            if regions[-1] is None:
+                gap_m = self.free.boundary.distance(point)
+                raise InputError(f"{where} is {gap_m:.2f} m from a wall: the rover does not fit")
+            if regions[0] is not regions[-1]:
+                raise InputError(f"{where} is out of reach: no way there is wide enough")
+
+
+def _scatter(region: BaseGeometry, count: int, random: np.random.Generator) -> list[Pose]:
+    shapely.prepare(region)
+    bounds = np.reshape(region.bounds, (2, 2))
+    poses: list[Pose] = []
+    while len(poses) < count:
+        tries = random.uniform([*bounds[0], -180], [*bounds[1], 180], (256, 3))
+        inside = shapely.contains_xy(region, tries[:, 0], tries[:, 1])
+        poses += [Pose(*pose) for pose in tries[inside].tolist()]
+    return poses[:count]
+
+
+def rings_of(floor: BaseGeometry) -> list[Floats]:
+    """Each outline's points, the first repeated last, in the order that keeps the floor left."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(floor)))
+    return [shapely.get_coordinates(ring) for ring in shapely.remove_repeated_points(rings)]
+
+
+def normals_of(ring: Floats) -> Floats:
+    along = np.diff(ring, axis=0)
+    normals: Floats = along[:, ::-1] * [-1, 1] / np.hypot(*along.T)[:, None]
+    return normals
+
+
+def turns_of(ring: Floats) -> Floats:
+    """The angle turned at each point but the repeated one, positive to the left."""
+    along = np.diff(ring, axis=0) @ [1, 1j]
+    return np.angle(along / np.roll(along, 1))
+
+
+def concave_corners(ring: Floats) -> Floats:
+    return ring[:-1][turns_of(ring) > _CORNER_TURN]
+
+
+def polygon_ground(
+    name: str,
+    floor: BaseGeometry,
+    posts: Sequence[Sequence[float]] | Floats = (),
+    centreline: Floats | None = None,
+    start: Pose | None = None,
+    goal: Point | None = None,
+) -> Ground:
+    rings = [] if floor.is_empty else rings_of(floor)
+    walls = [np.hstack([ring[:-1], ring[1:], normals_of(ring)]) for ring in rings]
+    return Ground(
+        name,
+        floor,
+        walls=np.vstack([np.empty((0, 6)), *walls]),
+        posts=np.reshape(np.asarray(posts, float), (-1, 3)),
+        corners=np.vstack([np.empty((0, 2)), *map(concave_corners, rings)]),
+        centreline=centreline,
+        start=start,
+        goal=goal,
+    )
+
+
+def corridor(centreline: Floats, width_m: float) -> BaseGeometry:
+    """The floor of a closed track, with sharp corners."""
+    return shapely.LinearRing(centreline).buffer(width_m / 2, join_style="mitre")

@@ -1,0 +1,162 @@
+"""The policy file: TOML to edit by hand, with one canonical form."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, field_validator
+
+from trundle import files
+from trundle.files import Table, Version, one_of, unknown
+from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
+from trundle.policy.model import Learning, Policy, Rule
+from trundle.rover.description import SENSOR_NAMES, by_sensor
+from trundle_core import actions, lcs, sensing
+
+DEFAULT_PATH = Path(__file__).parent / "default.toml"
+RULE_ACTION_NAMES = actions.ACTION_NAMES[: actions.RULE_ACTIONS]
+
+_RATES = ("beta", "gamma", "eta", "baseline_decay", "tax", "temperature", "shared_baseline")
+_CHOICES = {
+    "selection": ("greedy", "boltzmann", "roulette"),
+    "baseline_kind": ("per rule", "global", "fixed"),
+}
+
+
+def _decimals(places: int) -> AfterValidator:
+    def check(number: float) -> float:
+        if round(number, places) != number:
+            raise ValueError(f"{number} has more than the {places} decimals that the board keeps")
+        return number
+
+    return AfterValidator(check)
+
+
+def _rising(levels: tuple[float, ...]) -> tuple[float, ...]:
+    if not levels[0] < levels[1] < levels[2]:
+        raise ValueError("the three ranges must rise")
+    return levels
+
+
+Rate = Annotated[float, Field(ge=0, le=1)]
+Range = Annotated[float, Field(gt=0, le=sensing.FAR_MM / 1000), _decimals(3)]
+
+
+class _RuleTable(Table):
+    when: dict[str, Annotated[str, one_of("level", PATTERNS)]]
+    do: Annotated[str, one_of("action", RULE_ACTION_NAMES)]
+    strength: Annotated[float, Field(ge=0.01, le=lcs.MAX_STRENGTH / 100), _decimals(2)] = 100
+    baseline: Rate = 0
+
+    @field_validator("when")
+    @classmethod
+    def _known_sensors(cls, when: dict[str, str]) -> dict[str, str]:
+        for name in when.keys() - SENSOR_NAMES:
+            raise ValueError(unknown("sensor", name, SENSOR_NAMES))
+        return when
+
+
+class _LcsTable(Table):
+    beta: Rate | None = None
+    gamma: Rate | None = None
+    eta: Rate | None = None
+    baseline_decay: Rate | None = None
+    tax: Rate | None = None
+    temperature: Annotated[float, Field(ge=0.001, le=60)] | None = None
+    selection: Annotated[str, one_of("selection", _CHOICES["selection"])] | None = None
+    baseline_kind: Annotated[str, one_of("baseline", _CHOICES["baseline_kind"])] | None = None
+    shared_baseline: Rate | None = None
+    population: Annotated[int, Field(ge=1, le=lcs.MAX_RULES)] | None = None
+    mutate_on_failure: bool | None = None
+    rules: Annotated[list[_RuleTable], Field(max_length=lcs.MAX_RULES)]
+
+
+class _PolicyFile(Table):
+    version: Version
+    levels_m: dict[str, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
+    lcs: _LcsTable
+
+    _ordered = field_validator("levels_m", mode="before")(by_sensor)
+
+
+def load_policy(source: str | Path) -> Policy:
+    """`source` is a file, `default` for the shipped policy, or `reflex` for one with no rules."""
+    if source == "reflex":
+        return Policy()
+    file = files.read_toml(DEFAULT_PATH if source == "default" else Path(source), _PolicyFile)
+    settings = file.lcs.model_dump(exclude={"rules"}, exclude_none=True)
+    return Policy(
+        rules=tuple(
+            Rule(
+                *condition_bits(rule.when),
+                action=RULE_ACTION_NAMES.index(rule.do),
+                strength=round(rule.strength * 100),
+                baseline=round(rule.baseline * lcs.ONE),
+            )
+            for rule in file.lcs.rules
+        ),
+        levels_mm=tuple(
+            (round(near * 1000), round(middle * 1000), round(far * 1000))
+            for near, middle, far in file.levels_m.values()
+        ),
+        learning=Learning(**{key: _setting(key, value) for key, value in settings.items()}),
+    )
+
+
+def save_policy(policy: Policy, path: Path) -> None:
+    files.write(path, policy_text(policy))
+
+
+def policy_text(policy: Policy) -> str:
+    """The canonical form. The rules come last, so that a file cut short never parses."""
+    lines = [
+        "# A Trundle policy. `trundle explain` reads it out; docs/formats.md tells how to edit it.",
+        "version = 1",
+        "",
+        "[levels_m]  # nearer than the first is very close, then close, far and very far",
+        *(
+            f"{name} = {[mm / 1000 for mm in levels]}"
+            for name, levels in zip(SENSOR_NAMES, policy.levels_mm, strict=True)
+        ),
+        "",
+        "[lcs]  # the settings matter only while it learns",
+        *(
+            f"{key} = {_setting_text(key, value)}"
+            for key, value in policy.learning._asdict().items()
+        ),
+        "rules = [  # matching rules vote with their strengths, and the strongest action wins",
+        *(f"  {_rule_text(rule)}," for rule in policy.rules),
+        "]",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def fraction_text(value: int, scale: int = lcs.ONE) -> str:
+    """The shortest decimal that reads back as `value` parts in `scale`."""
+    shortened = (round(value / scale, places) for places in range(1, 7))
+    return next(repr(number) for number in shortened if round(number * scale) == value)
+
+
+def _rule_text(rule: Rule) -> str:
+    tests = ", ".join(f'{name} = "{level}"' for name, level in condition_words(rule).items())
+    parts = [
+        f"when = {{ {tests} }}" if tests else "when = {}",
+        f'do = "{actions.ACTION_NAMES[rule.action]}"',
+        f"strength = {rule.strength / 100}",
+    ]
+    if rule.baseline:
+        parts.append(f"baseline = {fraction_text(rule.baseline)}")
+    return f"{{ {', '.join(parts)} }}"
+
+
+def _setting(key: str, value: float | str) -> int:
+    if isinstance(value, str):
+        return _CHOICES[key].index(value)
+    return round(value * lcs.ONE) if key in _RATES else int(value)
+
+
+def _setting_text(key: str, value: int) -> str:
+    if key in _CHOICES:
+        return f'"{_CHOICES[key][value]}"'
+    if key == "mutate_on_failure":
+        return "true" if value else "false"
+    return fraction_text(value) if key in _RATES else str(value)

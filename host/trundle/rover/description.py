@@ -1,0 +1,141 @@
+"""What a rover file holds. docs/formats.md explains each key."""
+
+import math
+from typing import Annotated, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from trundle.files import Table, Version, one_of, unknown
+
+# By where they look, from left to right: the order of the state's bits.
+SENSOR_NAMES = (
+    "left",
+    "front_left",
+    "ahead_left",
+    "cross_left",
+    "cross_right",
+    "ahead_right",
+    "front_right",
+    "right",
+)
+
+Pin = Annotated[int, Field(ge=0, le=48, strict=True)]
+Speed = Annotated[float, Field(ge=0.02, le=1)]
+Diameter = Annotated[float, Field(ge=0.02, le=0.2)]
+
+
+def by_sensor(table: object) -> object:
+    """Put a table with a key for each sensor in their order, or say which key is wrong."""
+    if not isinstance(table, dict):
+        return table
+    for name in table:
+        if name not in SENSOR_NAMES:
+            raise ValueError(unknown("sensor", name, SENSOR_NAMES))
+    for name in SENSOR_NAMES:
+        if name not in table:
+            raise ValueError(f"sensor {name!r} is missing")
+    return {name: table[name] for name in SENSOR_NAMES}
+
+
+class Body(Table):
+    radius_m: Annotated[float, Field(ge=0.04, le=0.25)]
+    track_m: Annotated[float, Field(ge=0.05, le=0.5)]
+
+
+class Wheels(Table):
+    left_diameter_m: Diameter
+    right_diameter_m: Diameter
+    counts_per_turn: Annotated[float, Field(ge=100, le=20000)]
+    top_speed_m_s: Annotated[float, Field(ge=0.1, le=2)]
+    acceleration_m_s2: Annotated[float, Field(ge=0.5, le=20)]
+    left_dead_band: Annotated[float, Field(ge=0, le=0.8)]
+    right_dead_band: Annotated[float, Field(ge=0, le=0.8)]
+
+    @property
+    def count_m(self) -> tuple[float, float]:
+        """How far the left and the right wheel roll for one encoder count."""
+        per_diameter = math.pi / self.counts_per_turn
+        return self.left_diameter_m * per_diameter, self.right_diameter_m * per_diameter
+
+
+class Pace(Table):
+    ahead_m_s: Speed
+    turn30_m_s: Annotated[float, Field(ge=0, le=1)]
+    turn60_m_s: Annotated[float, Field(ge=0, le=1)]
+    swing_m_s: Speed
+    spin_m_s: Speed
+
+
+class Sensor(Table):
+    kind: Annotated[str, one_of("sensor kind", ["sonar", "ir"])]
+    position_deg: Annotated[float, Field(ge=-180, le=180)]
+    aim_deg: Annotated[float, Field(ge=-180, le=180)]
+    recess_m: Annotated[float, Field(ge=0, le=0.1)] = 0
+    reflex_m: Annotated[float, Field(ge=0, le=0.6)]
+    pin: Pin
+    trigger_pin: Pin | None = None
+    # A sonar's range is scale × the nominal one + offset_m. An IR gives gain_v_m / range + floor_v.
+    scale: Annotated[float, Field(ge=0.8, le=1.25)] = 1
+    offset_m: Annotated[float, Field(ge=-0.05, le=0.05)] = 0
+    gain_v_m: Annotated[float, Field(ge=0.08, le=0.8)] = 0.21
+    floor_v: Annotated[float, Field(ge=-0.2, le=0.6)] = 0.19
+
+    @property
+    def is_sonar(self) -> bool:
+        return self.kind == "sonar"
+
+    @model_validator(mode="after")
+    def _trigger_fits_kind(self) -> Self:
+        if self.is_sonar != (self.trigger_pin is not None):
+            raise ValueError("a sonar needs a trigger_pin, and an IR sensor takes none")
+        return self
+
+
+class Board(Table):
+    chip: Annotated[str, one_of("chip", ["esp32", "esp32s3", "esp32c3"])]
+    led_pin: Pin
+    button_pin: Pin
+
+
+class Motors(Table):
+    driver: Annotated[str, one_of("driver", ["tb6612", "drv8833", "l298n"])]
+    enable_pin: Pin
+    left_pins: tuple[Pin, Pin]
+    right_pins: tuple[Pin, Pin]
+
+
+class Encoders(Table):
+    left_pins: tuple[Pin, Pin]
+    right_pins: tuple[Pin, Pin]
+
+
+class Battery(Table):
+    pin: Pin
+    divider: Annotated[float, Field(ge=1, le=20)]
+    low_v: Annotated[float, Field(ge=2, le=30)]
+
+
+class Rover(Table):
+    version: Version
+    body: Body
+    wheels: Wheels
+    pace: Pace
+    board: Board
+    motors: Motors
+    encoders: Encoders
+    battery: Battery | None = None
+    sensors: dict[str, Sensor]
+
+    _ordered = field_validator("sensors", mode="before")(by_sensor)
+
+    @model_validator(mode="after")
+    def _can_drive_safely(self) -> Self:
+        pace = self.pace
+        fastest = max(
+            pace.ahead_m_s, max(pace.turn30_m_s, pace.turn60_m_s) + pace.swing_m_s, pace.spin_m_s
+        )
+        if fastest > self.wheels.top_speed_m_s + 1e-9:
+            raise ValueError(f"pace asks {fastest:g} m/s of a wheel, above wheels.top_speed_m_s")
+        if not any(sensor.reflex_m for sensor in self.sensors.values()):
+            raise ValueError("no sensor has a reflex_m, so nothing would stop the rover")
+        return self

@@ -1,0 +1,24 @@
+"""Finding and reading rover files."""
+
+from pathlib import Path
+
+from trundle import files
+from trundle.errors import InputError
+from trundle.rover.description import Rover
+from trundle.rover.wiring import wiring_fault
+
+BUILT_IN = Path(__file__).parent / "builtin"
+
+
+def rover_path(source: str | Path | None) -> Path:
+    """`source` is a file, a built-in rover's name, or None for the reference rover."""
+    built_in = {path.stem: path for path in BUILT_IN.glob("*.toml")}
+    return built_in.get(str(source or "reference"), Path(source or ""))
+
+
+def load_rover(source: str | Path | None = None) -> Rover:
+    path = rover_path(source)
+    rover = files.read_toml(path, Rover)
+    if fault := wiring_fault(rover):
+        raise InputError(f"{path}: {fault}")
+    return rover

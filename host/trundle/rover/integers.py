@@ -1,0 +1,70 @@
+"""A rover in the integers that the core works in."""
+
+import math
+from typing import Any
+
+from trundle.rover.description import Rover
+from trundle_core import odometry, sensing
+
+
+def core_setup(rover: Rover) -> dict[str, Any]:
+    """The argument of `controller.create`."""
+    sensors = rover.sensors.values()
+    left_m, right_m = rover.wheels.count_m
+    return {
+        "sensing": {
+            "schedule": _schedule(rover),
+            "recess_mm": [milli(sensor.recess_m) for sensor in sensors],
+            "filtered": [int(sensor.is_sonar) for sensor in sensors],
+            "reflex_mm": [milli(sensor.reflex_m) for sensor in sensors],
+        },
+        "odometry": {
+            "left_count_nm": round(left_m * 1e9),
+            "right_count_nm": round(right_m * 1e9),
+            "track_um": round(rover.body.track_m * 1e6),
+        },
+        "motion": {"arcs": _arcs(rover)},
+    }
+
+
+def milli(value: float) -> int:
+    return round(value * 1000)
+
+
+def _schedule(rover: Rover) -> list[int]:
+    """Sonars take turns. An IR sensor's output changes every 38 ms, so every other slot will do.
+
+    Those that guard the rover are read in the last slot of a sweep, just before a decision.
+    """
+    sensors = list(enumerate(rover.sensors.values()))
+    sonars = [1 << number for number, sensor in sensors if sensor.is_sonar] or [0]
+    infrared = [0, 0]
+    for number, sensor in sensors:
+        if not sensor.is_sonar:
+            infrared[sensor.reflex_m > 0] |= 1 << number
+    slots = range(math.lcm(len(sonars), 2))
+    return [sonars[slot % len(sonars)] | infrared[slot % 2] for slot in slots]
+
+
+def _arcs(rover: Rover) -> list[list[int]]:
+    """Forward speed, swing and closing angle for each of the core's actions."""
+    pace = rover.pace
+    rate = 2 * pace.swing_m_s / rover.body.track_m
+    # A turn goes on while the wheels level off, and is seen to end half a slot late on average.
+    coast = rate * (pace.swing_m_s / rover.wheels.acceleration_m_s2 + sensing.SLOT_MS / 1000) / 2
+
+    def turn(forward_m_s: float, degrees: int) -> list[int]:
+        closing = max(math.radians(abs(degrees)) - coast, math.radians(5))
+        swing_mm_s = milli(math.copysign(pace.swing_m_s, degrees))
+        return [milli(forward_m_s), swing_mm_s, round(closing / math.tau * odometry.TURN)]
+
+    return [
+        [milli(pace.ahead_m_s), 0, 0],
+        turn(pace.turn30_m_s, -30),
+        turn(pace.turn60_m_s, -60),
+        turn(pace.turn30_m_s, 30),
+        turn(pace.turn60_m_s, 60),
+        [0, milli(pace.spin_m_s), 0],
+        [0, -milli(pace.spin_m_s), 0],
+        [0, 0, 0],
+    ]

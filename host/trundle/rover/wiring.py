@@ -1,0 +1,125 @@
+"""Which pins of each chip can do which job."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from trundle.rover.description import Rover
+
+
+class Job(Enum):
+    MOTOR = auto()
+    TRIGGER = auto()
+    LED = auto()
+    BUTTON = auto()
+    INPUT = auto()
+    ANALOGUE = auto()
+
+
+@dataclass(frozen=True)
+class Chip:
+    pins: frozenset[int]
+    flash: frozenset[int]
+    console: frozenset[int]
+    input_only: frozenset[int]
+    analogue: frozenset[int]  # both converters serve, as the firmware never starts Wi-Fi
+    high_at_boot: frozenset[int]
+    boots_high: frozenset[int]  # strapping pins: held low at reset, the chip does not start
+    boots_low: frozenset[int]  # and these, held high, stop it starting or being flashed
+    counts_pulses: bool
+
+
+CHIPS = {
+    "esp32": Chip(
+        pins=frozenset({*range(20), 21, 22, 23, 25, 26, 27, *range(32, 40)}),
+        flash=frozenset(range(6, 12)),
+        console=frozenset({1, 3}),
+        input_only=frozenset(range(34, 40)),
+        analogue=frozenset({0, 2, 4, 12, 13, 14, 15, 25, 26, 27, *range(32, 40)}),
+        high_at_boot=frozenset({0, 5, 14, 15}),
+        boots_high=frozenset({0}),
+        boots_low=frozenset({2, 12}),
+        counts_pulses=True,
+    ),
+    "esp32s3": Chip(
+        pins=frozenset({*range(22), *range(26, 49)}),
+        flash=frozenset(range(26, 33)),
+        console=frozenset({19, 20, 43, 44}),
+        input_only=frozenset(),
+        analogue=frozenset(range(1, 21)),
+        high_at_boot=frozenset({0}),
+        boots_high=frozenset({0}),
+        boots_low=frozenset({45, 46}),
+        counts_pulses=True,
+    ),
+    "esp32c3": Chip(
+        pins=frozenset(range(22)),
+        flash=frozenset(range(11, 18)),
+        console=frozenset({18, 19, 20, 21}),
+        input_only=frozenset(),
+        analogue=frozenset(range(5)),
+        high_at_boot=frozenset({9}),
+        boots_high=frozenset({2, 8, 9}),
+        boots_low=frozenset(),
+        counts_pulses=False,
+    ),
+}
+
+
+def pin_uses(rover: Rover) -> Iterator[tuple[str, int, Job]]:
+    """Every pin in the file, with its key and its job."""
+    yield "board.led_pin", rover.board.led_pin, Job.LED
+    yield "board.button_pin", rover.board.button_pin, Job.BUTTON
+    yield "motors.enable_pin", rover.motors.enable_pin, Job.MOTOR
+    for side in ("left_pins", "right_pins"):
+        for pin in getattr(rover.motors, side):
+            yield f"motors.{side}", pin, Job.MOTOR
+        for pin in getattr(rover.encoders, side):
+            yield f"encoders.{side}", pin, Job.INPUT
+    if rover.battery:
+        yield "battery.pin", rover.battery.pin, Job.ANALOGUE
+    for name, sensor in rover.sensors.items():
+        yield f"sensors.{name}.pin", sensor.pin, Job.INPUT if sensor.is_sonar else Job.ANALOGUE
+        if sensor.trigger_pin is not None:
+            yield f"sensors.{name}.trigger_pin", sensor.trigger_pin, Job.TRIGGER
+
+
+def wiring_fault(rover: Rover) -> str | None:
+    """The first reason why this wiring would not work or not be safe."""
+    chip = CHIPS[rover.board.chip]
+    if not chip.counts_pulses:
+        return (
+            f"board.chip: the {rover.board.chip} has no hardware counter for the encoders, "
+            "so it serves as a bench board only; build the rover on an esp32 or esp32s3"
+        )
+    taken: dict[int, tuple[str, Job]] = {}
+    for key, pin, job in pin_uses(rover):
+        if reason := _unfit(chip, pin, job):
+            return f"{key}: GPIO {pin} {reason}"
+        other_key, other_job = taken.get(pin, (None, None))
+        if other_key and not (job is other_job is Job.TRIGGER):
+            return f"{key}: GPIO {pin} is already {other_key}"
+        taken[pin] = key, job
+    return None
+
+
+def _unfit(chip: Chip, pin: int, job: Job) -> str | None:
+    if pin not in chip.pins:
+        return "does not exist on this chip"
+    if pin in chip.flash:
+        return "belongs to the flash memory"
+    if pin in chip.console:
+        return "carries the serial link"
+    if pin in chip.input_only and job in (Job.MOTOR, Job.TRIGGER, Job.LED):
+        return "is input-only"
+    if pin in chip.input_only and job is Job.BUTTON:
+        return "has no pull-up, so noise could press the button"
+    if job is Job.ANALOGUE and pin not in chip.analogue:
+        return "cannot measure a voltage"
+    if job is Job.MOTOR and pin in chip.high_at_boot:
+        return "goes high at boot, which would move a motor"
+    if pin in chip.boots_high and job is not Job.BUTTON:
+        return "is a strapping pin: held low at reset, the board does not start"
+    if pin in chip.boots_low and job not in (Job.MOTOR, Job.LED):
+        return "is a strapping pin: held high at reset, the board does not start or flash"
+    return None

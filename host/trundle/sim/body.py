@@ -1,0 +1,191 @@
+"""The rover's body: wheels, encoders and sensors, with the errors that docs/simulator.md lists."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from trundle.rover import Rover
+from trundle.sim import geometry
+from trundle.sim.compiled import Record, compiled, inlined
+from trundle.sim.scene import (
+    IR_LISTS,
+    IR_REACH_M,
+    SECTORS,
+    SONAR_LISTS,
+    SONAR_REACH_M,
+    Scene,
+    span,
+)
+from trundle_core import sensing
+
+LONGEST_STEP_S = sensing.SLOT_MS / 1000
+
+_IR_BLIND_M = 0.06  # nearer than this its curve folds back, and it reads as far
+_TURN_ERROR_LASTS_S = 0.24  # about one turn
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The largest error of each kind. Each is drawn evenly from minus that to plus that."""
+
+    range_m: float = 0.02
+    lost_echoes: float = 0.03
+    cone_deg: float = 7.5  # around 22.5, so from 15 to 30
+    turn: float = 0.15
+    slip: float = 0.02
+    wheel_size: float = 0.002
+
+
+NOISY = Noise()
+IDEAL = Noise(0, 0, 0, 0, 0, 0)
+
+_SENSOR = np.dtype(
+    [(name, "f8") for name in ("x", "y", "aim", "cos", "sin", "cone")] + [("sonar", "i8")]
+)
+_FIXED = ("radius", "track", "top_speed", "acceleration", "left_count", "right_count")
+_BUILT = ("left_size", "right_size")  # true over believed
+_NOISE = tuple(f"noise_{name}" for name in vars(NOISY))
+_RUN = (
+    "x",
+    "y",
+    "heading",
+    "cos",
+    "sin",
+    "left_speed",
+    "right_speed",
+    "left_counts",
+    "right_counts",
+)
+_DRAWN = ("left_scale", "right_scale", "turn_gain", "slip_gain", "redraw_s")
+_BODY = np.dtype(
+    [(name, "f8") for name in (*_FIXED, *_BUILT, *_NOISE, *_RUN, *_DRAWN)]
+    + [(name, "i8") for name in ("slots", "contact")]
+    + [("random", "u8"), ("sensors", _SENSOR, (sensing.SENSORS,))]
+)
+
+
+def make_body(rover: Rover, noise: Noise = NOISY, believed: Rover | None = None) -> Record:
+    """The body of `rover`, whose firmware has been told that it is `believed`."""
+    believed = believed or rover
+    body = np.zeros(1, _BODY)[0]
+    wheels = believed.wheels
+    fixed = (rover.body.radius_m, rover.body.track_m, wheels.top_speed_m_s)
+    values = (
+        *fixed,
+        rover.wheels.acceleration_m_s2,
+        *wheels.count_m,
+        *np.divide(rover.wheels.count_m, wheels.count_m),
+        *vars(noise).values(),
+    )
+    for name, value in zip((*_FIXED, *_BUILT, *_NOISE), values, strict=True):
+        body[name] = value
+    for number, sensor in enumerate(rover.sensors.values()):
+        aim = math.radians(sensor.aim_deg) % math.tau
+        rim = rover.body.radius_m * np.exp(1j * math.radians(sensor.position_deg))
+        face = rim - sensor.recess_m * np.exp(1j * aim)
+        pointing = (aim, math.cos(aim), math.sin(aim))
+        body["sensors"][number] = (face.real, face.imag, *pointing, 0, sensor.is_sonar)
+    return body
+
+
+@inlined
+def error(body: Record) -> float:
+    """An even draw from -1 to 1 (a 64-bit linear congruential generator's top bits)."""
+    body.random = body.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(np.int64(body.random) >> 32) * 2.0**-31
+
+
+@compiled
+def place(body: Record, x_m: float, y_m: float, heading_deg: float, seed: int) -> None:
+    """Stand the rover still for a new run, and draw the errors that last throughout it."""
+    body.random = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)
+    body.random ^= body.random >> np.uint64(29)
+    body.x, body.y, body.heading = x_m, y_m, math.radians(heading_deg % 360)
+    body.cos, body.sin = math.cos(body.heading), math.sin(body.heading)
+    body.left_speed = body.right_speed = body.left_counts = body.right_counts = body.redraw_s = 0
+    body.slots = body.contact = 0
+    body.left_scale = body.left_size * (1 + body.noise_wheel_size * error(body))
+    body.right_scale = body.right_size * (1 + body.noise_wheel_size * error(body))
+    for number in range(sensing.SENSORS):
+        cone_deg = 22.5 + body.noise_cone_deg * error(body)
+        body.sensors[number].cone = math.tan(math.radians(cone_deg / 2))
+
+
+@inlined
+def read(scene: Scene, body: Record, number: int) -> int:
+    """One sensor's reading now, in mm from its face, or `sensing.NOTHING`."""
+    sensor = body.sensors[number]
+    x = body.x + sensor.x * body.cos - sensor.y * body.sin
+    y = body.y + sensor.x * body.sin + sensor.y * body.cos
+    ux = sensor.cos * body.cos - sensor.sin * body.sin
+    uy = sensor.cos * body.sin + sensor.sin * body.cos
+    sector = int((body.heading + sensor.aim) * (SECTORS / math.tau)) & (SECTORS - 1)
+    if sensor.sonar:
+        first, end = span(scene, x, y, SONAR_LISTS + sector)
+        range_m = geometry.echo(scene, first, end, x, y, ux, uy, sensor.cone, SONAR_REACH_M)
+        seen = (range_m < SONAR_REACH_M) & (error(body) + 1 >= 2 * body.noise_lost_echoes)
+    else:
+        first, end = span(scene, x, y, IR_LISTS + sector)
+        range_m = geometry.ray(scene, first, end, x, y, ux, uy, IR_REACH_M)
+        seen = (range_m < IR_REACH_M) & (range_m >= _IR_BLIND_M)
+    reading_mm = max(int((range_m + body.noise_range_m * error(body)) * 1000 + 0.5), 0)
+    return reading_mm if seen else sensing.NOTHING
+
+
+@inlined
+def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds: float) -> None:
+    """Drive the wheels toward these speeds for up to LONGEST_STEP_S.
+
+    A step that would touch anything is not made: it sets `contact`, and the wheels stall.
+    """
+    body.redraw_s -= seconds
+    if body.redraw_s < 0:
+        body.redraw_s += _TURN_ERROR_LASTS_S
+        body.turn_gain = 1 + body.noise_turn * error(body)
+        body.slip_gain = 1 + body.noise_slip * error(body)
+    forward = (right_m_s + left_m_s) / 2
+    swing = (right_m_s - left_m_s) / 2 * body.turn_gain
+    body.left_speed, left_m = _speed_up(body, body.left_speed, forward - swing, seconds)
+    body.right_speed, right_m = _speed_up(body, body.right_speed, forward + swing, seconds)
+
+    left_true, right_true = left_m * body.left_scale, right_m * body.right_scale
+    half = (right_true - left_true) * (body.slip_gain / body.track / 2)
+    # Half a step's turn is a small angle, so these series are exact to 1e-9 at the usual pace.
+    square = half * half
+    sinc = 1 - square * (1 / 6 - square * (1 / 120))
+    sin, cos = half * sinc, 1 - square * (1 / 2 - square * (1 / 24 - square * (1 / 720)))
+    mid_cos, mid_sin = body.cos * cos - body.sin * sin, body.sin * cos + body.cos * sin
+    chord = (left_true + right_true) / 2 * sinc
+    if geometry.touches(scene, body.x, body.y, chord * mid_cos, chord * mid_sin, body.radius):
+        body.contact = 1
+        body.left_speed = body.right_speed = 0
+        return
+    body.x += chord * mid_cos
+    body.y += chord * mid_sin
+    body.cos, body.sin = mid_cos * cos - mid_sin * sin, mid_sin * cos + mid_cos * sin
+    body.heading += 2 * half
+    if not 0 <= body.heading < math.tau:
+        body.heading %= math.tau
+        body.cos, body.sin = math.cos(body.heading), math.sin(body.heading)
+    body.left_counts += left_m / body.left_count
+    body.right_counts += right_m / body.right_count
+
+
+@inlined
+def take_counts(body: Record) -> tuple[int, int]:
+    """The encoders' counts since the last call."""
+    left, right = math.floor(body.left_counts), math.floor(body.right_counts)
+    body.left_counts -= left
+    body.right_counts -= right
+    return left, right
+
+
+@inlined
+def _speed_up(body: Record, speed: float, wanted: float, seconds: float) -> tuple[float, float]:
+    """A wheel's new speed, and how far it rolls meanwhile."""
+    wanted = min(max(wanted, -body.top_speed), body.top_speed)
+    most = body.acceleration * seconds
+    change = min(max(wanted - speed, -most), most)
+    speed += change
+    return speed, speed * seconds - change * abs(change) * (0.5 / body.acceleration)

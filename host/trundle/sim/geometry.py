@@ -1,0 +1,151 @@
+"""What a beam meets and what a moving body touches, exactly and without noise."""
+
+import math
+
+import numpy as np
+
+from trundle.sim.compiled import Record, inlined
+from trundle.sim.scene import TOUCH_LIST, Scene, gap_squared, span
+
+MISS_M = 1e3
+
+_ECHO_COS = math.cos(math.radians(30))  # a wall met further off its normal gives no echo
+_ECHO_SIN = math.sin(math.radians(30))
+_LEG_RADIUS_M = 0.1  # a thinner post echoes wherever the cone meets it
+_GRAZE_M = 1e-3
+
+
+@inlined
+def ray(
+    scene: Scene,
+    first: np.uint64,
+    end: np.uint64,
+    x: float,
+    y: float,
+    ux: float,
+    uy: float,
+    reach: float,
+) -> float:
+    """The distance to the first surface along a unit vector, or `reach` if none is nearer."""
+    for at in range(first, end):
+        entry = scene.entries[at]
+        if entry.nearest >= reach:
+            break
+        piece = scene.pieces[entry.piece]
+        px, py = piece.x - x, piece.y - y
+        aside = px * uy - py * ux
+        if piece.radius < 0:
+            facing = ux * piece.dy - uy * piece.dx
+            ahead = px * piece.dy - py * piece.dx
+            hit = (aside >= 0) & (aside <= facing) & (ahead >= 0) & (facing > 0)
+            reach = min(reach, ahead / facing) if hit else reach
+        elif abs(aside) < piece.radius:
+            ahead = px * ux + py * uy - math.sqrt(piece.radius**2 - aside**2)
+            reach = min(reach, ahead) if ahead >= 0 else reach
+    return reach
+
+
+@inlined
+def echo(
+    scene: Scene,
+    first: np.uint64,
+    end: np.uint64,
+    x: float,
+    y: float,
+    ux: float,
+    uy: float,
+    cone: float,
+    reach: float,
+) -> float:
+    """The distance to the nearest echo in a cone, whose half-angle has the tangent `cone`."""
+    for at in range(first, end):
+        entry = scene.entries[at]
+        if entry.nearest >= reach:
+            break
+        piece = scene.pieces[entry.piece]
+        # From here on, the sensor is at the origin and looks along x.
+        px = (piece.x - x) * ux + (piece.y - y) * uy
+        py = (piece.y - y) * ux - (piece.x - x) * uy
+        if piece.radius < 0:
+            ahead, aside = _wall_echo(piece, px, py, ux, uy, cone)
+        else:
+            ahead, aside = _post_echo(piece.radius, px, py, cone)
+        if ahead * ahead + aside * aside < reach * reach:
+            distance = math.sqrt(ahead * ahead + aside * aside) + 1e-12
+            toward_x = (ahead * ux - aside * uy) / distance
+            toward_y = (ahead * uy + aside * ux) / distance
+            # A silent wall may stand in the way.
+            clear = distance - _GRAZE_M
+            if ray(scene, first, end, x, y, toward_x, toward_y, clear) >= clear:
+                reach = distance
+    return reach
+
+
+@inlined
+def _wall_echo(
+    wall: Record, px: float, py: float, ux: float, uy: float, cone: float
+) -> tuple[float, float]:
+    """The nearest point of a wall that is both in the cone and met squarely enough."""
+    low, high = -cone, cone  # as slopes
+    into_x = -(wall.nx * ux + wall.ny * uy)
+    into_y = -(wall.ny * ux - wall.nx * uy)
+    if into_x > 0.7:
+        low = max(
+            low,
+            (into_y * _ECHO_COS - into_x * _ECHO_SIN) / (into_x * _ECHO_COS + into_y * _ECHO_SIN),
+        )
+        high = min(
+            high,
+            (into_y * _ECHO_COS + into_x * _ECHO_SIN) / (into_x * _ECHO_COS - into_y * _ECHO_SIN),
+        )
+    elif wall.nx != 0 or wall.ny != 0:  # a speck on a map has no normal, and always echoes
+        return MISS_M, 0.0
+    dx = wall.dx * ux + wall.dy * uy
+    dy = wall.dy * ux - wall.dx * uy
+    # A wall that faces the sensor runs from right to left: in across `low`, out across `high`.
+    start_in, end_in = py - low * px, py + dy - low * (px + dx)
+    start_out, end_out = high * px - py, high * (px + dx) - py - dy
+    if (px * dy <= py * dx) | (low > high) | (end_in < 0) | (start_out < 0):
+        return MISS_M, 0.0
+    enters = start_in / (start_in - end_in) if start_in < 0 else 0.0
+    leaves = start_out / (start_out - end_out) if end_out < 0 else 1.0
+    part = min(max(-(px * dx + py * dy) * wall.inverse, enters), leaves)
+    ahead = px + part * dx
+    return (ahead if ahead >= 0 and enters <= leaves else MISS_M), py + part * dy
+
+
+@inlined
+def _post_echo(radius: float, px: float, py: float, cone: float) -> tuple[float, float]:
+    if abs(py) <= cone * px:
+        part = max(1 - radius / math.sqrt(px * px + py * py + 1e-12), 0.0)
+        return px * part, py * part
+    cos = 1 / math.sqrt(1 + cone * cone)
+    sin = math.copysign(cone * cos, py)
+    aside = abs(py * cos - px * sin)
+    if aside >= (radius if radius <= _LEG_RADIUS_M else radius * _ECHO_SIN):
+        return MISS_M, 0.0
+    distance = px * cos + py * sin - math.sqrt(radius * radius - aside * aside)
+    return (distance * cos if distance >= 0 else MISS_M), distance * sin
+
+
+@inlined
+def touches(scene: Scene, x: float, y: float, dx: float, dy: float, radius: float) -> bool:
+    """Whether a disc meets anything, anywhere on a step shorter than its radius."""
+    reach = radius + abs(dx) + abs(dy)
+    first, end = span(scene, x, y, TOUCH_LIST)
+    for at in range(first, end):
+        entry = scene.entries[at]
+        if entry.nearest >= reach:
+            break
+        piece = scene.pieces[entry.piece]
+        px, py = piece.x - x, piece.y - y
+        thickness = max(piece.radius, 0.0)
+        at_end = gap_squared(dx - px, dy - py, piece.dx, piece.dy, piece.inverse)
+        if at_end > (reach + thickness) ** 2:
+            continue
+        inverse = 1 / (dx * dx + dy * dy + 1e-18)
+        past_start = gap_squared(px, py, dx, dy, inverse)
+        past_end = gap_squared(px + piece.dx, py + piece.dy, dx, dy, inverse)
+        if min(at_end, past_start, past_end) < (radius + thickness) ** 2:
+            return True
+    return False

@@ -1,0 +1,49 @@
+"""A run's record: a row for the start, then one for each decision.
+
+A decision's row holds the ranges that it was made on, and the time and true pose at which its
+action ended. It was therefore made at the pose in the row before.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trundle.rover import SENSOR_NAMES
+from trundle_core import actions, sensing
+
+Trace = NDArray[Any]
+
+ROW = np.dtype(
+    [
+        ("t_s", "f8"),
+        ("x_m", "f4"),
+        ("y_m", "f4"),
+        ("heading_deg", "f4"),
+        ("action", "u2"),
+        ("layer", "u2"),
+        ("ranges_mm", "u2", (sensing.SENSORS,)),
+    ]
+)
+RANGE_COLUMNS = tuple(f"{name}_m" for name in SENSOR_NAMES)
+COLUMNS = ("t_s", "x_m", "y_m", "heading_deg", "action", "layer", *RANGE_COLUMNS, "version")
+
+
+def slots_in(seconds: float) -> int:
+    return max(round(seconds * 1000 / sensing.SLOT_MS), 1)
+
+
+def blank_trace(seconds: float) -> Trace:
+    """Room for any run of that length. Pages that a run does not reach are never touched."""
+    return np.zeros(slots_in(seconds) + 2, ROW)
+
+
+def trace_csv(trace: Trace) -> str:
+    lines = [",".join(COLUMNS)]
+    for t_s, x_m, y_m, heading_deg, action, layer, ranges_mm in trace.tolist():
+        pose = f"{t_s:.3f},{x_m:.4f},{y_m:.4f},{heading_deg:.2f}"
+        ranges = ",".join(f"{range_mm / 1000:.3f}" for range_mm in ranges_mm.tolist())
+        lines.append(
+            f"{pose},{actions.ACTION_NAMES[action]},{actions.LAYER_NAMES[layer]},{ranges},1"
+        )
+    return "\n".join(lines) + "\n"
