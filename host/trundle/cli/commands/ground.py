@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from trundle.cli import options, output
+
+
+def command(
+    ground: options.GroundName,
+    out: Annotated[
+        Path | None, Option(metavar="PNG", help="Draw it here, as well as on the terminal.")
+    ] = None,
+    start: options.Start = None,
+    goal: options.Goal = None,
+    rover: options.RoverName = None,
+    scale: options.Scale = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check a ground, and a start and goal on it, and draw it."""
+    from trundle.grounds import load_ground
+    from trundle.pictures.sketch import sketch
+    from trundle.rover import load_rover
+
+    place, radius_m = load_ground(ground, scale), load_rover(rover).body.radius_m
+    first, last = options.pose(start) or place.start, options.point(goal) or place.goal
+    place.check_places(radius_m, first, last)
+    left, bottom, right, top = place.floor.bounds
+    regions = place.reach(radius_m)
+    result: dict[str, Any] = {
+        "ground": place.name,
+        "kind": "room" if place.centreline is None else "track",
+        "bounds_m": place.floor.bounds,
+        "floor_m2": place.free.area,
+        "reachable_m2": regions[0].area if regions else 0,
+        "walls": len(place.walls),
+        "posts": len(place.posts),
+        "cells": place.cells,
+        "picture": out and str(out),
+    }
+    lines = [
+        *sketch(place),
+        f"{place.name}: a {result['kind']}, x {left:.2f} to {right:.2f} m, "
+        f"y {bottom:.2f} to {top:.2f} m",
+        "{floor_m2:.1f} m2 of floor; the rover's centre can roam {reachable_m2:.1f} m2".format(
+            **result
+        ),
+    ]
+    if place.cells:
+        lines.append(
+            "cells: {free} free, {occupied} occupied, {unknown} unknown".format(**place.cells)
+        )
+    if out:
+        from trundle.pictures.plots import ground_figure, save_figure
+
+        save_figure(ground_figure(place, first, last), out)
+        lines.append(f"Drew {out}")
+    output.emit(as_json, result, lines)

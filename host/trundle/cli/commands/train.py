@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from trundle.cli import options, output
+
+
+def command(
+    out: Annotated[Path, Option(metavar="POLICY", help="Where to write the policy.")],
+    grounds: Annotated[
+        list[str] | None, Argument(metavar="[GROUND...]", help=options.GROUND_HELP)
+    ] = None,
+    start_from: Annotated[
+        str | None, Option("--from", metavar="POLICY", help="Begin with these rules.")
+    ] = None,
+    generations: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=100_000, help="The default takes about a minute."),
+    ] = None,
+    rules: Annotated[int, Option(metavar="N", min=2, max=256, help="At most so many.")] = 40,
+    rover: options.RoverName = None,
+    scale: options.Scale = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Evolve driving rules, on generated tracks and rooms if no ground is named.
+
+    Ctrl-C stops early and keeps the best so far.
+    """
+    from trundle import files
+    from trundle.grounds import load_grounds
+    from trundle.policy import load_policy, save_policy
+    from trundle.rover import load_rover
+    from trundle.training.trainer import GENERATIONS, train
+
+    places, body = load_grounds(grounds or (), scale), load_rover(rover)
+    first = load_policy(start_from) if start_from else None
+    files.check_writable(out)
+    generations = generations or GENERATIONS
+    with output.progress("Evolving", generations) as step:
+        training = train(
+            places,
+            start_from=first,
+            rover=body,
+            generations=generations,
+            rules=rules,
+            seed=seed,
+            jobs=jobs,
+            on_generation=lambda now: step(f"fitness {now.fitness:.1f}"),
+        )
+    save_policy(training.policy, out)
+    tried_on = " ".join(grounds or ["track:1-200", "room:1-200"])
+    count, done = len(training.policy.rules), len(training.history)
+    output.emit(
+        as_json,
+        {
+            "policy": str(out),
+            "rules": count,
+            "interrupted": training.interrupted,
+            "generations": [generation._asdict() for generation in training.history],
+        },
+        [
+            f"{'Stopped early. ' * training.interrupted}Wrote {count} rules to {out} "
+            f"after {done} generations.",
+            f"To score it: trundle evaluate {out} {tried_on}",
+        ],
+    )

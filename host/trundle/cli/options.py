@@ -1,0 +1,93 @@
+"""The arguments and options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from trundle.errors import InputError
+
+if TYPE_CHECKING:
+    from trundle.grounds import Point, Pose
+
+MAX_SECONDS = 36_000
+
+GROUND_HELP = (
+    "A built-in name, track:N, room:N-M, a .toml of polygons, a ROS map's .yaml or a .png."
+)
+
+
+def finite(number: float | None) -> float | None:
+    """A callback for options that take decimals, since `nan` passes any range."""
+    if number is not None and not math.isfinite(number):
+        raise BadParameter(f"{number} is not a number")
+    return number
+
+
+PolicyName = Annotated[
+    str, Argument(metavar="POLICY", help="A policy file, `default`, or `reflex` for no rules.")
+]
+GroundName = Annotated[str, Argument(metavar="GROUND", help=GROUND_HELP)]
+RoverName = Annotated[
+    str | None,
+    Option("--rover", metavar="FILE", help="A rover file, `reference` or `eight-sonars`."),
+]
+Scale = Annotated[
+    float | None,
+    Option("--scale", metavar="M", help="The width of a .png plan's pixel, in metres."),
+]
+Seed = Annotated[
+    int,
+    Option("--seed", metavar="N", min=0, max=10**9, help="The same seed gives the same result."),
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", metavar="N", min=1, max=256, help="Cores to use; all by default.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Port = Annotated[
+    str | None,
+    Option(
+        "--port",
+        metavar="PORT",
+        help="A serial device, a pyserial URL or `virtual`. A lone USB board is found unasked.",
+    ),
+]
+Traces = Annotated[
+    Path | None, Option("--traces", metavar="DIR", help="Write each run here as a CSV file.")
+]
+Start = Annotated[
+    str | None, Option("--start", metavar="X,Y,DEG", help="Where to start, in metres and degrees.")
+]
+Goal = Annotated[str | None, Option("--goal", metavar="X,Y", help="Where to go, in metres.")]
+GoalRadius = Annotated[
+    float,
+    Option("--goal-radius", metavar="M", min=0.05, max=10, callback=finite, help="Near enough."),
+]
+Seconds = Annotated[
+    float,
+    Option("--seconds", metavar="S", min=1, max=MAX_SECONDS, callback=finite, help="For each run."),
+]
+
+
+def numbers(option: str, text: str, form: str) -> list[float]:
+    """The comma-separated numbers in `text`, as many as `form` names."""
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        values = []
+    if len(values) != form.count(",") + 1 or not all(map(math.isfinite, values)):
+        raise InputError(f"{option} takes {form}, numbers with decimal points, not {text!r}")
+    return values
+
+
+def pose(text: str | None) -> "Pose | None":
+    from trundle.grounds import Pose
+
+    return None if text is None else Pose(*numbers("--start", text, "X,Y,DEG"))
+
+
+def point(text: str | None) -> "Point | None":
+    from trundle.grounds import Point
+
+    return None if text is None else Point(*numbers("--goal", text, "X,Y"))

@@ -1,0 +1,1 @@
+"""Drawings of grounds, paths and curves."""

@@ -1,0 +1,82 @@
+"""Figures with matplotlib, which here never opens a window."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, PathPatch
+from matplotlib.path import Path as Outline
+
+from trundle import files
+from trundle.errors import InputError
+from trundle.grounds import Ground, Point, Pose
+from trundle.grounds.ground import rings_of
+
+if TYPE_CHECKING:
+    from trundle.sim.trace import Trace
+    from trundle.training.search import Generation
+
+WALL = "#495057"
+PATH = "#1c7ed6"
+REFLEX = "#f08c00"
+CONTACT = "#e03131"
+PLACE = "#2f9e44"
+
+_FORMATS = ("png", "svg", "pdf")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    kind = path.suffix.lower().lstrip(".")
+    if kind not in _FORMATS:
+        raise InputError(f"{path}: a picture's name ends in .png, .svg or .pdf")
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=110)
+    files.write(path, picture.getvalue())
+
+
+def draw_ground(
+    axes: Axes, ground: Ground, start: Pose | None = None, goal: Point | None = None
+) -> None:
+    rings = (Outline(ring, closed=True) for ring in rings_of(ground.floor))
+    axes.add_patch(PathPatch(Outline.make_compound_path(*rings), fc="white", ec=WALL, lw=0.8))
+    for x_m, y_m, radius_m in ground.posts:
+        axes.add_patch(Circle((x_m, y_m), radius_m, color=WALL, zorder=3))
+    if start:
+        marker = (3, 0, start.heading_deg - 90)
+        axes.plot(*start[:2], marker=marker, color=PLACE, ms=10, ls="", zorder=4, label="start")
+    if goal:
+        axes.plot(*goal, "*", color=PLACE, ms=14, zorder=4, label="goal")
+    axes.margins(0.03)
+    axes.autoscale_view()
+    axes.set(aspect="equal", facecolor="#ced4da", xlabel="x (m)", ylabel="y (m)")
+
+
+def draw_path(axes: Axes, trace: "Trace", contact: bool = False) -> None:
+    """The path, with a dot wherever the reflex acted."""
+    from trundle_core import actions
+
+    axes.plot(trace["x_m"], trace["y_m"], color=PATH, lw=0.9, label="path")
+    reflexes = trace[1:][trace["layer"][1:] == actions.REFLEX]
+    if len(reflexes):
+        axes.plot(reflexes["x_m"], reflexes["y_m"], ".", color=REFLEX, label="reflex")
+    if contact:
+        axes.plot(trace["x_m"][-1], trace["y_m"][-1], "X", color=CONTACT, ms=10, label="contact")
+
+
+def draw_learning_curve(axes: Axes, history: "Sequence[Generation]") -> None:
+    numbers, fitness = np.array([generation[:2] for generation in history]).T
+    axes.plot(numbers, fitness, color=PATH)
+    axes.set(xlabel="generation", ylabel="fitness a minute, on fresh runs", title="Learning curve")
+    axes.grid(alpha=0.3)
+
+
+def ground_figure(ground: Ground, start: Pose | None = None, goal: Point | None = None) -> Figure:
+    figure = Figure(figsize=(8, 6), layout="constrained")
+    axes = figure.subplots()
+    draw_ground(axes, ground, start, goal)
+    axes.set_title(ground.name, parse_math=False)
+    return figure

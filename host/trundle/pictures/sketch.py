@@ -1,0 +1,22 @@
+"""A ground in characters, for a terminal."""
+
+import numpy as np
+import shapely
+
+from trundle.grounds import Ground
+
+_COLUMNS = 72
+_ROWS = 24
+
+
+def sketch(ground: Ground) -> list[str]:
+    """`#` is wall and `o` a post. A character is taken to be twice as tall as it is wide."""
+    left, bottom, right, top = ground.floor.bounds
+    step_m = max((right - left) / _COLUMNS, (top - bottom) / _ROWS / 2)
+    xs = np.arange(left - step_m / 2, right + step_m, step_m)
+    ys = np.arange(top + step_m, bottom - 2 * step_m, -2 * step_m)
+    shapely.prepare(ground.floor)
+    grid = np.where(shapely.contains_xy(ground.floor, *np.meshgrid(xs, ys)), " ", "#")
+    for x_m, y_m, _ in ground.posts:
+        grid[abs(ys - y_m).argmin(), abs(xs - x_m).argmin()] = "o"
+    return ["".join(row) for row in grid]

@@ -1,0 +1,1 @@
+"""The genetic algorithms, which all run on the host."""

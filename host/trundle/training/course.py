@@ -1,0 +1,137 @@
+"""The cases that rivals are tried on: fresh ones, and hard ones kept from earlier mishaps."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trundle.grounds import Ground, Pose
+from trundle.grounds.generated import GENERATORS, generate
+from trundle.policy import Policy
+from trundle.policy.brain import make_brain
+from trundle.rover import Rover
+from trundle.sim.body import make_body
+from trundle.sim.compiled import Record
+from trundle.sim.scene import scene_of
+from trundle.sim.score import blank_cells
+from trundle.sim.trace import ROW, slots_in
+from trundle.training.fitness import VERDICT, Arena, Case
+from trundle_core import rng
+
+TRAINING_STREAM = 1  # of generated grounds; users' `track:N` and `room:N` are stream 0
+
+_STARTS = 2000  # shared among the grounds, with at least _LEAST_STARTS each
+_LEAST_STARTS = 16
+_BODIES = 32
+_HARD_SECONDS = 12
+_HARD_CASES_KEPT = 600
+
+# As `fitness.try_rule_sets`: drives one case with each of some genomes.
+Trial = Callable[..., None]
+
+
+class Entry(NamedTuple):
+    ground: int
+    body: int
+    case: Case
+
+
+def training_grounds(count: int, seed: int) -> list[Ground]:
+    """Generated tracks and rooms by turns, none of which a user can name."""
+    return [
+        generate(kind, number, TRAINING_STREAM + seed)
+        for number in range(count // len(GENERATORS))
+        for kind in GENERATORS
+    ]
+
+
+class Course:
+    def __init__(
+        self,
+        grounds: Sequence[Ground],
+        rover: Rover,
+        random: np.random.Generator,
+        pool: Executor,
+        believed: Rover | None = None,
+    ) -> None:
+        self._random, self._pool = random, pool
+        self._brain = make_brain(Policy(), believed or rover)
+        self._bodies = [_built_roughly(rover, believed, random) for _ in range(_BODIES)]
+        count = max(_STARTS // len(grounds), _LEAST_STARTS)
+
+        def prepare(ground: Ground, own: np.random.Generator) -> tuple[Arena, list[Pose]]:
+            line = np.empty((0, 2)) if ground.centreline is None else ground.centreline
+            arena = Arena(scene_of(ground), line, blank_cells(ground).shape)
+            return arena, ground.random_starts(rover.body.radius_m, count, own)
+
+        self._grounds = list(pool.map(prepare, grounds, random.spawn(len(grounds))))
+        self._next = 0
+        self._hard: list[Entry] = []
+
+    def fresh(self, count: int, seconds: float) -> list[Entry]:
+        """Runs from random starts, taking the grounds in turn."""
+        entries = []
+        for _ in range(count):
+            ground = self._next = (self._next + 1) % len(self._grounds)
+            starts = self._grounds[ground][1]
+            x_m, y_m, _ = starts[self._random.integers(len(starts))]
+            case = Case(x_m, y_m, self._random.uniform(0, 360), self._seed(), slots_in(seconds))
+            entries.append(Entry(ground, int(self._random.integers(_BODIES)), case))
+        return entries
+
+    def hard(self, count: int) -> list[Entry]:
+        """Short runs from just before earlier mishaps, with new noise."""
+        picks = self._random.permutation(len(self._hard))[:count]
+        entries = [self._hard[pick] for pick in picks]
+        return [entry._replace(case=entry.case._replace(seed=self._seed())) for entry in entries]
+
+    def keep_mishaps(self, entries: Sequence[Entry], verdicts: NDArray[Any]) -> None:
+        """From each fresh run in which any of these rivals came to grief, keep one hard case."""
+        for entry, row in zip(entries, verdicts, strict=True):
+            for _, x_m, y_m, heading_deg, _, direction in row[row["mishap"] > 0][:1].tolist():
+                case = Case(x_m, y_m, heading_deg, 0, slots_in(_HARD_SECONDS), direction)
+                self._hard.append(entry._replace(case=case))
+        del self._hard[:-_HARD_CASES_KEPT]
+
+    def run(self, trial: Trial, genomes: Any, count: int, entries: Sequence[Entry]) -> NDArray[Any]:
+        """The verdicts on `count` genomes, by entry and then genome."""
+        verdicts = np.zeros((len(entries), count), VERDICT)
+
+        def one(number: int) -> None:
+            ground, body, case = entries[number]
+            arena = self._grounds[ground][0]
+            brain = tuple(np.array(part) for part in self._brain)
+            scratch = np.empty(case.slots + 2, ROW), np.empty(arena.cells_shape, np.bool_)
+            trial(
+                genomes, arena, case, self._bodies[body].copy(), brain, *scratch, verdicts[number]
+            )
+
+        list(self._pool.map(one, range(len(entries))))
+        return verdicts
+
+    def _seed(self) -> int:
+        return int(self._random.integers(rng.PERIOD))
+
+
+def _built_roughly(rover: Rover, believed: Rover | None, random: np.random.Generator) -> Record:
+    """A body that differs from its file as a hand-built one does."""
+
+    def off(value: float, share: float) -> float:
+        return value * (1 + random.uniform(-share, share))
+
+    wheels = rover.wheels
+    changes = {
+        "left_diameter_m": off(wheels.left_diameter_m, 0.005),
+        "right_diameter_m": off(wheels.right_diameter_m, 0.005),
+        "acceleration_m_s2": off(wheels.acceleration_m_s2, 0.15),
+    }
+    sensors = {
+        name: sensor.model_copy(update={"aim_deg": sensor.aim_deg + random.uniform(-2, 2)})
+        for name, sensor in rover.sensors.items()
+    }
+    built = rover.model_copy(
+        update={"wheels": wheels.model_copy(update=changes), "sensors": sensors}
+    )
+    return make_body(built, believed=believed or rover)

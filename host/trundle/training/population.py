@@ -1,0 +1,158 @@
+"""Whole rule sets as genomes, and how they breed."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trundle.policy import Policy, Rule
+from trundle_core import actions, lcs, sensing
+
+Ints = NDArray[np.int32]
+
+# One sensor's (care, value): first no condition, then the six that name neighbouring levels.
+_PATTERNS = np.array([(0, 0), (3, 0), (3, 1), (3, 2), (3, 3), (2, 0), (2, 2), (1, 0), (1, 1)])
+_PATTERN_ODDS = np.array([0, 3, 2, 2, 2, 3, 2, 0, 0]) / 14
+_SHIFTS = np.arange(14, -1, -2)
+_MIRRORED_ACTIONS = np.array(
+    [actions.AHEAD, actions.LEFT30, actions.LEFT60, actions.RIGHT30, actions.RIGHT60]
+)
+_LEAST_LEVEL_GAP_MM = 40
+_TOLL = 0.001
+
+
+@dataclass(frozen=True)
+class Population:
+    """Arrays by genome, then rule, then sensor.
+
+    In a mirrored population each rule stands for itself and its mirror image, and the right-hand
+    sensors take the left-hand ones' levels. A symmetric rover then has half as much to learn.
+    """
+
+    tests: Ints  # rows of _PATTERNS
+    actions: Ints
+    strengths: Ints  # 0 switches a rule off
+    levels_mm: Ints  # by genome, sensor and level
+    mirrored: bool
+
+    @classmethod
+    def at_random(
+        cls, size: int, rules: int, levels: Policy, mirrored: bool, random: np.random.Generator
+    ) -> Self:
+        shape = (size, rules // 2 if mirrored else rules)
+        levels_mm = np.tile(np.array(levels.levels_mm, np.int32), (size, 1, 1))
+        return cls(*_random_rules(shape, random), levels_mm, mirrored)
+
+    @classmethod
+    def copies_of(cls, policy: Policy, size: int, rules: int) -> Self:
+        """With room for `rules` rules; those beyond the policy's own are switched off."""
+        table = np.zeros((max(rules, len(policy.rules)), 4), np.int32)
+        table[: len(policy.rules)] = np.reshape([rule[:4] for rule in policy.rules], (-1, 4))
+        pairs = table[:, None, :2] >> _SHIFTS[:, None] & 3
+        tests = (pairs[:, :, None] == _PATTERNS).all(axis=3).argmax(axis=2)
+        parts = (tests, table[:, 2], table[:, 3], np.array(policy.levels_mm))
+        tests, moves, strengths, levels = (np.repeat([p], size, 0).astype(np.int32) for p in parts)
+        return cls(tests, moves, strengths, levels, mirrored=False)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __getitem__(self, chosen: NDArray[np.intp]) -> Self:
+        return type(self)(*(part[chosen] for part in self._parts()), self.mirrored)  # type: ignore[call-arg,arg-type]
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(self._parts(), other._parts(), strict=True)
+        return type(self)(*map(np.concatenate, pairs), self.mirrored)  # type: ignore[call-arg,arg-type]
+
+    def costs(self) -> NDArray[np.float64]:
+        """A slight toll on each rule and each test, so that what does nothing falls away."""
+        tests = ((self.tests > 0).sum(axis=2) + 1) * (self.strengths > 0)
+        tolls: NDArray[np.float64] = _TOLL * tests.sum(axis=1) * (1 + self.mirrored)
+        return tolls
+
+    def tables(self) -> tuple[Ints, Ints]:
+        """Each genome's rules as rows of care, value, action and strength; and its levels."""
+        tests, moves, strengths, levels_mm = self._parts()
+        if self.mirrored:
+            tests = np.stack([tests, tests[..., ::-1]], axis=2).reshape(len(self), -1, 8)
+            moves = np.stack([moves, _MIRRORED_ACTIONS[moves]], axis=2).reshape(len(self), -1)
+            strengths = np.repeat(strengths, 2, axis=1)
+            levels_mm = np.concatenate([levels_mm[:, :4], levels_mm[:, 3::-1]], axis=1)
+        care, value = ((_PATTERNS[tests, part] << _SHIFTS).sum(axis=2) for part in (0, 1))
+        return np.stack([care, value, moves, strengths], axis=2).astype(np.int32), levels_mm
+
+    def policy(self, genome: int, base: Policy) -> Policy:
+        """`base`, with this genome's rules and levels."""
+        (rules,), (levels_mm,) = self[np.array([genome])].tables()
+        return replace(
+            base,
+            rules=tuple(Rule(*row) for row in rules.tolist() if row[3]),
+            levels_mm=tuple(map(tuple, levels_mm.tolist())),
+        )
+
+    def offspring(self, size: int, boldness: float, random: np.random.Generator) -> Self:
+        """Uniform crossover of whole rules between random parents, then mutation."""
+        mother, father = (
+            self[random.integers(len(self), size=size)],
+            self[random.integers(len(self), size=size)],
+        )
+        rule = random.random(mother.actions.shape) < 0.5
+        sensor = random.random((size, sensing.SENSORS, 1)) < 0.5
+        children = replace(
+            self,
+            tests=np.where(rule[..., None], mother.tests, father.tests),
+            actions=np.where(rule, mother.actions, father.actions),
+            strengths=np.where(rule, mother.strengths, father.strengths),
+            levels_mm=np.where(sensor, mother.levels_mm, father.levels_mm),
+        )
+        children._mutate(boldness, random)
+        return children
+
+    def _mutate(self, boldness: float, random: np.random.Generator) -> None:
+        shape = self.actions.shape
+
+        def some(per_genome: float) -> NDArray[np.bool_]:
+            return np.less(random.random(shape), boldness * per_genome / shape[1])
+
+        # A copy of another rule, about to be changed, refines it for a special case.
+        copied, source = some(0.3), random.integers(shape[1], size=shape)
+        for part in (self.tests, self.actions, self.strengths):
+            part[copied] = part[np.nonzero(copied)[0], source[copied]]
+        tests, moves, strengths = _random_rules(shape, random)
+        renewed = some(0.4)
+        self.tests[renewed] = tests[renewed]
+        self.strengths[renewed] = strengths[renewed]
+        turned = renewed | some(0.3) | copied & (random.random(shape) < 0.5)
+        self.actions[turned] = moves[turned]
+
+        retested = np.nonzero(copied | some(0.6))
+        sensors = random.integers(sensing.SENSORS, size=len(retested[0]))
+        self.tests[*retested, sensors] = random.choice(9, len(sensors), p=_PATTERN_ODDS)
+        widened = np.nonzero(some(0.4))
+        tested = self.tests[widened] > 0
+        self.tests[*widened, (random.random(tested.shape) * tested).argmax(axis=1)] = 0
+
+        scaled = some(2) & (self.strengths > 0)
+        changed = self.strengths[scaled] * random.lognormal(0, 0.4, scaled.sum())
+        self.strengths[scaled] = np.clip(changed.round(-2), 100, lcs.MAX_STRENGTH)
+        self.strengths[some(0.2)] = 0
+
+        moved = random.random(self.levels_mm.shape) < boldness * 0.06
+        self.levels_mm[moved] += 10 * random.normal(0, 3.5, moved.sum()).round().astype(np.int32)
+        gaps = np.arange(sensing.THRESHOLDS) * _LEAST_LEVEL_GAP_MM
+        spaced = np.clip(self.levels_mm - gaps, _LEAST_LEVEL_GAP_MM, sensing.FAR_MM - gaps[-1])
+        np.copyto(self.levels_mm, np.sort(spaced) + gaps, where=moved.any(axis=2, keepdims=True))
+
+    def _parts(self) -> tuple[Ints, Ints, Ints, Ints]:
+        return self.tests, self.actions, self.strengths, self.levels_mm
+
+
+def _random_rules(shape: tuple[int, ...], random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
+    """Rules that test one to three sensors. Ones that tested more would hardly ever match."""
+    ranks = random.random((*shape, sensing.SENSORS)).argsort(axis=2)
+    tested = ranks < random.integers(1, 4, (*shape, 1))
+    tests = random.choice(9, tested.shape, p=_PATTERN_ODDS) * tested
+    moves = random.integers(actions.RULE_ACTIONS, size=shape)
+    strengths = (lcs.INITIAL_STRENGTH * random.lognormal(0, 0.7, shape)).round(-2)
+    return tests.astype(np.int32), moves.astype(np.int32), strengths.astype(np.int32)
