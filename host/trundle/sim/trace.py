@@ -4,12 +4,14 @@ A decision's row holds the ranges that it was made on, and the time and true pos
 action ended. It was therefore made at the pose in the row before.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trundle.rover import SENSOR_NAMES
+from trundle.tables import Row, read_table
 from trundle_core import actions, sensing
 
 Trace = NDArray[Any]
@@ -27,6 +29,8 @@ ROW = np.dtype(
 )
 RANGE_COLUMNS = tuple(f"{name}_m" for name in SENSOR_NAMES)
 COLUMNS = ("t_s", "x_m", "y_m", "heading_deg", "action", "layer", *RANGE_COLUMNS, "version")
+
+_LONGEST_RANGE_M = 10
 
 
 def slots_in(seconds: float) -> int:
@@ -47,3 +51,26 @@ def trace_csv(trace: Trace) -> str:
             f"{pose},{actions.ACTION_NAMES[action]},{actions.LAYER_NAMES[layer]},{ranges},1"
         )
     return "\n".join(lines) + "\n"
+
+
+def read_trace(path: Path) -> Trace:
+    """A trace or a rover's log, which have one format."""
+    return np.array([_parse(row) for row in read_table(path, COLUMNS)], ROW)
+
+
+def read_range_mm(row: Row, column: str) -> int:
+    range_m = row.number(column)
+    if not 0 <= range_m <= _LONGEST_RANGE_M:
+        raise row.fault(f"{column} is {range_m:g}; ranges are 0 to {_LONGEST_RANGE_M} metres")
+    return round(range_m * 1000)
+
+
+def _parse(row: Row) -> tuple[Any, ...]:
+    if row.number("version") != 1:
+        raise row.fault(f"this Trundle reads version 1, not {row.cells['version']}")
+    return (
+        *map(row.number, COLUMNS[:4]),
+        row.word("action", actions.ACTION_NAMES),
+        row.word("layer", actions.LAYER_NAMES),
+        [read_range_mm(row, column) for column in RANGE_COLUMNS],
+    )
