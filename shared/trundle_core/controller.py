@@ -1,6 +1,7 @@
 """The layers together, a slot at a time. Firmware and simulator both drive it like this:
 
     start(brain, seed, learning)
+    aim(brain, ...), if there is a goal; then stop once brain[STATUS][ENDED] is set
     every sensing.SLOT_MS:
         for each sensor in sensing.due(brain[SENSES]): sensing.record(brain[SENSES], ...)
         if observe(brain, left_counts, right_counts): decide(brain)
@@ -9,7 +10,7 @@
 Nothing allocates after `create`.
 """
 
-from . import actions, lcs, motion, odometry, reflex, rng, sensing
+from . import actions, fsl, lcs, motion, odometry, pilot, prior, reflex, rng, sensing, trail
 from .native import const, jit, ptr32, words
 
 TYPE_CHECKING = False
@@ -26,6 +27,10 @@ MOTION = const(3)
 REFLEX = const(4)
 RULES = const(5)
 RANDOM = const(6)
+FUZZY_RULES = const(7)
+ROUTE = const(8)
+STEERING = const(9)
+EPISODE = const(10)
 
 # The status array.
 ACTION = const(0)
@@ -34,10 +39,18 @@ DECISIONS = const(2)
 FAILURES = const(3)  # times that the reflex has taken over
 LEARNING = const(4)  # which layers learn, as bits
 _WAITING = const(5)  # slots until every sensor has been read
-_STATUS_WORDS = const(6)
+ENDED = const(6)  # 0, or how the episode ended
+_AIMED = const(7)
+_STATUS_WORDS = const(8)
 
 LEARN_LCS = const(1)
+LEARN_FSL = const(2)
 
+ARRIVED = pilot.ARRIVED
+GAVE_UP = pilot.GAVE_UP
+
+_LCS_BELOW_MM = const(70)  # with a goal, the LCS drives only while something is as near as this
+_NO_TUTOR = const(-1)
 _COUNTER_MASK = const((1 << 29) - 1)
 
 
@@ -51,6 +64,10 @@ def create(setup: "dict[str, Any]") -> "Brain":
         reflex.create(),
         lcs.create(),
         rng.create(),
+        fsl.create(),
+        trail.create(),
+        prior.create(),
+        pilot.create(),
     )
 
 
@@ -70,6 +87,50 @@ def start(brain: "Brain", seed: int, learning: int) -> None:
     reflex.reset(brain[REFLEX])
     lcs.reset(brain[RULES])
     rng.seed(brain[RANDOM], seed)
+    if status[_AIMED]:
+        _drop_goal(brain)
+
+
+@jit
+def aim(
+    brain: "Brain",
+    x_mm: int,
+    y_mm: int,
+    heading: int,
+    goal_x_mm: int,
+    goal_y_mm: int,
+    radius_mm: int,
+    max_decisions: int,
+) -> None:
+    """After `start`: make the run an episode, from this pose to that goal.
+
+    Coordinates are within 4 km of the origin, and the heading is odometry's.
+    """
+    _drop_goal(brain)
+    brain[STATUS][_AIMED] = 1
+    odometry.place(brain[POSE], x_mm, y_mm, heading)
+    episode = brain[EPISODE]
+    episode[pilot.START_X] = x_mm + fsl.FRAME_MM
+    episode[pilot.START_Y] = y_mm + fsl.FRAME_MM
+    episode[pilot.START_HEADING] = odometry.heading(brain[POSE])
+    episode[pilot.GOAL_X] = goal_x_mm + fsl.FRAME_MM
+    episode[pilot.GOAL_Y] = goal_y_mm + fsl.FRAME_MM
+    episode[pilot.RADIUS_MM] = radius_mm
+    episode[pilot.MAX_DECISIONS] = max_decisions
+    learning = brain[STATUS][LEARNING] & LEARN_FSL
+    pilot.begin(episode, brain[FUZZY_RULES], brain[ROUTE], brain[POSE], learning)
+
+
+@jit
+def repeat(brain: "Brain", seed: int) -> None:
+    """`start` and `aim` again, as they last were but for the seed."""
+    episode = brain[EPISODE]
+    x_mm, y_mm = episode[pilot.START_X] - fsl.FRAME_MM, episode[pilot.START_Y] - fsl.FRAME_MM
+    goal_x, goal_y = episode[pilot.GOAL_X] - fsl.FRAME_MM, episode[pilot.GOAL_Y] - fsl.FRAME_MM
+    heading, radius_mm = episode[pilot.START_HEADING], episode[pilot.RADIUS_MM]
+    max_decisions = episode[pilot.MAX_DECISIONS]
+    start(brain, seed, brain[STATUS][LEARNING])
+    aim(brain, x_mm, y_mm, heading, goal_x, goal_y, radius_mm, max_decisions)
 
 
 @jit
@@ -92,21 +153,18 @@ def observe(brain: "Brain", left_counts: int, right_counts: int) -> bool:
 @jit
 def decide(brain: "Brain") -> None:
     """Begin the next action. The status array then tells which, and who chose it."""
-    if _reflex_acts(brain):
-        return
-    senses = brain[SENSES]
-    state = senses[sensing.STATE]
-    if brain[STATUS][LEARNING] & LEARN_LCS:
-        action = lcs.explore(brain[RULES], brain[RANDOM], state, sensing.reinforcement(senses))
-    else:
-        action = lcs.choose(brain[RULES], state)
-    _begin(brain, action, actions.LCS)
+    if brain[STATUS][_AIMED]:
+        _seek_goal(brain, _NO_TUTOR)
+    elif not _reflex_acts(brain):
+        _lcs_acts(brain)
 
 
 @jit
 def obey(brain: "Brain", action: int) -> None:
     """In place of `decide`: take `action` from outside, unless the reflex overrides it."""
-    if not _reflex_acts(brain):
+    if brain[STATUS][_AIMED]:
+        _seek_goal(brain, action)
+    elif not _reflex_acts(brain):
         lcs.end_cycle(brain[RULES])
         _begin(brain, action, actions.TUTOR)
 
@@ -122,12 +180,66 @@ def right_mm_s(brain: "Brain") -> int:
 
 
 @jit
+def _drop_goal(brain: "Brain") -> None:
+    brain[STATUS][_AIMED] = 0
+    brain[STATUS][ENDED] = 0
+    fsl.reset(brain[FUZZY_RULES])
+    trail.reset(brain[ROUTE])
+    prior.reset(brain[STEERING])
+    pilot.reset(brain[EPISODE])
+
+
+@jit
+def _seek_goal(brain: "Brain", tutored: int) -> None:
+    status, senses, episode = brain[STATUS], brain[SENSES], brain[EPISODE]
+    rules, route, steering = brain[FUZZY_RULES], brain[ROUTE], brain[STEERING]
+    if not status[ENDED]:
+        halted = status[ACTION] == actions.STOP and status[LAYER] == actions.REFLEX
+        status[ENDED] = pilot.supervise(episode, brain[POSE], status[DECISIONS], halted)
+        if status[ENDED]:
+            pilot.finish(episode, rules, route, status[ENDED])
+    if status[ENDED]:
+        lcs.end_cycle(brain[RULES])
+        _begin(brain, actions.STOP, actions.FSL)
+        return
+    nearest_mm = prior.sense(steering, senses, episode[pilot.TRAVEL_MM])
+    pilot.advance(episode, rules, route, steering, brain[RANDOM])
+    action = pilot.steer(episode, rules, route, steering, sensing.leftward_mm(senses))
+    failures = status[FAILURES]
+    if _reflex_acts(brain):
+        episode[pilot.BUMPS] += 1 if status[FAILURES] != failures else 0
+    elif tutored != _NO_TUTOR:
+        episode[pilot.OVERRULED] += 1
+        lcs.end_cycle(brain[RULES])
+        _begin(brain, tutored, actions.TUTOR)
+    elif nearest_mm < _LCS_BELOW_MM and brain[RULES][lcs.COUNT]:
+        episode[pilot.OVERRULED] += 1
+        _lcs_acts(brain)
+    else:
+        lcs.reinforce(brain[RULES], sensing.reinforcement(senses))
+        lcs.end_cycle(brain[RULES])
+        _begin(brain, action, actions.FSL)
+
+
+@jit
+def _lcs_acts(brain: "Brain") -> None:
+    senses = brain[SENSES]
+    state = senses[sensing.STATE]
+    if brain[STATUS][LEARNING] & LEARN_LCS:
+        action = lcs.explore(brain[RULES], brain[RANDOM], state, sensing.reinforcement(senses))
+    else:
+        action = lcs.choose(brain[RULES], state)
+    _begin(brain, action, actions.LCS)
+
+
+@jit
 def _reflex_acts(brain: "Brain") -> bool:
     status = brain[STATUS]
     senses = brain[SENSES]
     alarms = senses[sensing.ALARMS]
     blind = senses[sensing.BLIND]
-    action = reflex.act(brain[REFLEX], alarms, blind, sensing.leftward_mm(senses) if alarms else 0)
+    leftward = prior.leftward(brain[STEERING], sensing.leftward_mm(senses)) if alarms else 0
+    action = reflex.act(brain[REFLEX], alarms, blind, leftward)
     if action == reflex.QUIET:
         return False
     if blind:

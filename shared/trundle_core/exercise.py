@@ -29,7 +29,12 @@ def start(scene: ptr32, seed: int) -> None:
 
 @jit
 def next_decision(brain: "Brain", scene: ptr32) -> int:
-    """Run slots up to the next decision, and return `layer << 4 | action`."""
+    """Run slots up to the next decision, and return `layer << 4 | action`.
+
+    A brain that has a goal begins its episode again each time that it ends.
+    """
+    if brain[controller.STATUS][controller.ENDED]:
+        controller.repeat(brain, rng.draw(scene) - 1)
     senses = brain[controller.SENSES]
     while True:
         due = sensing.due(senses)

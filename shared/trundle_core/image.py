@@ -6,7 +6,7 @@ Viper checks no bounds, so `check` refuses whatever could lead an engine out of 
 import struct
 from binascii import crc32
 
-from . import controller, lcs, sensing
+from . import controller, fsl_image, lcs, sensing
 from .native import const
 
 TYPE_CHECKING = False
@@ -23,19 +23,23 @@ _RULE_BYTES = const(10)
 _CRC_BYTES = const(4)
 _THRESHOLDS = const(24)
 
+MAX_BYTES = _HEAD_BYTES + lcs.MAX_RULES * _RULE_BYTES + fsl_image.MAX_BYTES + _CRC_BYTES
+
 
 def dump(brain: "Brain") -> bytearray:
     """The brain's policy, with all that it has learned."""
     senses, rules = brain[controller.SENSES], brain[controller.RULES]
     count = int(rules[lcs.COUNT])
-    data = bytearray(_HEAD_BYTES + count * _RULE_BYTES + _CRC_BYTES)
+    fuzzy, route = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
+    data = bytearray(_rules_end(count) + fsl_image.size(fuzzy, route) + _CRC_BYTES)
+    fsl_image.dump(fuzzy, route, data, _rules_end(count))
     head = sensing.levels(senses)
     head += [rules[setting] for setting in range(lcs.SETTINGS)]
     head.append(count)
     struct.pack_into(_HEAD, data, 0, _MAGIC, VERSION, *head)
     for number in range(count):
         care, value, action, strength, baseline = lcs.row(rules, number)
-        at = _HEAD_BYTES + number * _RULE_BYTES
+        at = _rules_end(number)
         struct.pack_into(_RULE, data, at, care, value, action << 24 | strength, baseline)
     struct.pack_into("<I", data, len(data) - _CRC_BYTES, crc32(memoryview(data)[:-_CRC_BYTES]))
     return data
@@ -51,8 +55,9 @@ def check(data: "bytes | bytearray") -> None:
     if data[4] != VERSION:
         raise ValueError("policy is from a newer Trundle")
     thresholds, settings, count = _head(data)
-    if count > lcs.MAX_RULES or end != _HEAD_BYTES + count * _RULE_BYTES:
+    if count > lcs.MAX_RULES:
         raise ValueError("policy has the wrong length")
+    fsl_image.check(data, _rules_end(count), end)
     if min(thresholds) < 1 or max(thresholds) > sensing.FAR_MM:
         raise ValueError("policy has a level out of range")
     if (
@@ -85,6 +90,11 @@ def load(brain: "Brain", data: "bytes | bytearray") -> None:
     for setting, value in enumerate(settings):
         rules[setting] = value
     lcs.fill(rules, (_rule(data, number) for number in range(count)))
+    fsl_image.load(brain[controller.FUZZY_RULES], brain[controller.ROUTE], data, _rules_end(count))
+
+
+def _rules_end(count: int) -> int:
+    return _HEAD_BYTES + count * _RULE_BYTES
 
 
 def _head(data: "bytes | bytearray") -> "tuple[tuple[int, ...], tuple[int, ...], int]":
@@ -93,7 +103,5 @@ def _head(data: "bytes | bytearray") -> "tuple[tuple[int, ...], tuple[int, ...],
 
 
 def _rule(data: "bytes | bytearray", number: int) -> "tuple[int, int, int, int, int]":
-    care, value, both, baseline = struct.unpack_from(
-        _RULE, data, _HEAD_BYTES + number * _RULE_BYTES
-    )
+    care, value, both, baseline = struct.unpack_from(_RULE, data, _rules_end(number))
     return care, value, both >> 24, both & 0xFFFFFF, baseline

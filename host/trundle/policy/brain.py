@@ -2,10 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from trundle.policy.model import Learning, Policy, Rule
+import numpy as np
+from numpy.typing import NDArray
+
+from trundle.policy.model import FuzzyRule, Learning, Policy, Route, RouteLearning, Rule
 from trundle.rover import Rover, load_rover
 from trundle.rover.integers import core_setup
-from trundle_core import controller, image, lcs, sensing
+from trundle_core import controller, fsl, image, lcs, sensing, trail
 
 if TYPE_CHECKING:
     from trundle_core.controller import Brain
@@ -23,6 +26,9 @@ def install(brain: "Brain", policy: Policy) -> None:
     for setting, value in enumerate(policy.learning):
         rules[setting] = value
     lcs.fill(rules, policy.rules)
+    for setting, value in enumerate(policy.route_learning):
+        brain[controller.FUZZY_RULES][setting] = value
+    _install_route(brain, policy.route)
     image.check(image.dump(brain))  # compiled code checks no bounds, and a Policy may be hand-made
 
 
@@ -33,6 +39,10 @@ def policy_of(brain: "Brain") -> Policy:
         rules=tuple(Rule(*lcs.row(rules, number)) for number in range(rules[lcs.COUNT])),
         levels_mm=tuple(zip(levels[::3], levels[1::3], levels[2::3], strict=True)),
         learning=Learning(*(int(rules[setting]) for setting in range(lcs.SETTINGS))),
+        route_learning=RouteLearning(
+            *(int(brain[controller.FUZZY_RULES][setting]) for setting in range(fsl.SETTINGS))
+        ),
+        route=_route_of(brain),
     )
 
 
@@ -46,3 +56,45 @@ def from_image(data: bytes) -> Policy:
     brain = controller.create(core_setup(load_rover()))
     image.load(brain, data)
     return policy_of(brain)
+
+
+def _install_route(brain: "Brain", route: Route | None) -> None:
+    rules, points = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
+    fsl.forget(rules)
+    trail.forget(points)
+    if route is None:
+        return
+    if len(route.best_cm) > trail.MAX_POINTS:
+        raise ValueError("policy's best route has too many points")
+    rules[fsl.GOAL_X], rules[fsl.GOAL_Y] = (mm + fsl.FRAME_MM for mm in route.goal_mm)
+    rules[fsl.SPACING_MM], rules[fsl.EPISODES] = route.spacing_mm, route.episodes
+    _q_values(brain)[[rule.number for rule in route.rules]] += np.array(
+        [rule.q_mm for rule in route.rules], np.int32
+    ).reshape(-1, fsl.ACTIONS)
+    points[trail.BEST_POINTS], points[trail.BEST_MM] = len(route.best_cm), route.best_mm
+    _best_route(brain)[:] = np.reshape(route.best_cm, (-1, 2)) + trail.ZERO
+
+
+def _route_of(brain: "Brain") -> Route | None:
+    rules = brain[controller.FUZZY_RULES]
+    if not rules[fsl.SPACING_MM]:
+        return None
+    rows = enumerate((_q_values(brain) - fsl.ZERO).tolist())
+    return Route(
+        goal_mm=(int(rules[fsl.GOAL_X]) - fsl.FRAME_MM, int(rules[fsl.GOAL_Y]) - fsl.FRAME_MM),
+        spacing_mm=int(rules[fsl.SPACING_MM]),
+        episodes=int(rules[fsl.EPISODES]),
+        rules=tuple(FuzzyRule(number, tuple(q_mm)) for number, q_mm in rows if any(q_mm)),
+        best_cm=tuple(map(tuple, (_best_route(brain) - trail.ZERO).tolist())),
+        best_mm=int(brain[controller.ROUTE][trail.BEST_MM]),
+    )
+
+
+def _q_values(brain: "Brain") -> NDArray[np.int32]:
+    rows = np.asarray(brain[controller.FUZZY_RULES])[fsl.RULES :].reshape(-1, fsl.FIELDS)
+    return rows[:, : fsl.ACTIONS]
+
+
+def _best_route(brain: "Brain") -> NDArray[np.int32]:
+    points = np.asarray(brain[controller.ROUTE])
+    return points[trail.BEST :].reshape(-1, 2)[: points[trail.BEST_POINTS]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from trundle_core import lcs
+from trundle_core import fsl, lcs
 
 SONAR_LEVELS_MM = (220, 400, 850)
 IR_LEVELS_MM = (240, 450, 740)
@@ -42,6 +42,43 @@ class Learning(NamedTuple):
     mutate_on_failure: int = 1
 
 
+class RouteLearning(NamedTuple):
+    """FSλL's settings, in the core's order. Rates are in 1024ths. docs/routes.md explains each."""
+
+    inputs: int = fsl.PLACE
+    selection: int = fsl.EPSILON_GREEDY
+    fuzzy: int = 1
+    prior: int = 1
+    keep_route: int = 1
+    alpha: int = 205
+    gamma: int = 1024
+    trace_decay: int = 922
+    epsilon: int = 10
+    temperature_mm: int = 100
+    trust_mm: int = 300
+    stride_mm: int = 200
+    bump_mm: int = 300
+    arrival_mm: int = 0
+
+
+class FuzzyRule(NamedTuple):
+    """`number` names a fuzzy set of each input, as its digits, the first input's the highest."""
+
+    number: int
+    q_mm: tuple[int, ...]
+
+
+class Route(NamedTuple):
+    """What FSλL has learned of the way to one goal."""
+
+    goal_mm: tuple[int, int]
+    spacing_mm: int
+    episodes: int = 0
+    rules: tuple[FuzzyRule, ...] = ()
+    best_cm: tuple[tuple[int, int], ...] = ()  # from the goal
+    best_mm: int = 0
+
+
 @dataclass(frozen=True)
 class Policy:
     """With no rules, the rover goes ahead until the reflex turns it: "the reflex alone"."""
@@ -49,3 +86,5 @@ class Policy:
     rules: tuple[Rule, ...] = ()
     levels_mm: Levels = DEFAULT_LEVELS
     learning: Learning = Learning()  # noqa: RUF009 (a tuple)
+    route_learning: RouteLearning = RouteLearning()  # noqa: RUF009
+    route: Route | None = None

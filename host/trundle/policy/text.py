@@ -1,14 +1,16 @@
 """The policy file: TOML to edit by hand, with one canonical form."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from trundle import files
 from trundle.files import Table, Version, one_of, unknown
 from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
-from trundle.policy.model import Learning, Policy, Rule
+from trundle.policy.fractions import Rate, decimals, fraction_text
+from trundle.policy.model import Learning, Policy, Route, Rule
+from trundle.policy.route_text import FslTable, RouteTable, route_lines
 from trundle.rover.description import SENSOR_NAMES, by_sensor
 from trundle_core import actions, lcs, sensing
 
@@ -22,29 +24,19 @@ _CHOICES = {
 }
 
 
-def _decimals(places: int) -> AfterValidator:
-    def check(number: float) -> float:
-        if round(number, places) != number:
-            raise ValueError(f"{number} has more than the {places} decimals that the board keeps")
-        return number
-
-    return AfterValidator(check)
-
-
 def _rising(levels: tuple[float, ...]) -> tuple[float, ...]:
     if not levels[0] < levels[1] < levels[2]:
         raise ValueError("the three ranges must rise")
     return levels
 
 
-Rate = Annotated[float, Field(ge=0, le=1)]
-Range = Annotated[float, Field(gt=0, le=sensing.FAR_MM / 1000), _decimals(3)]
+Range = Annotated[float, Field(gt=0, le=sensing.FAR_MM / 1000), decimals(3)]
 
 
 class _RuleTable(Table):
     when: dict[str, Annotated[str, one_of("level", PATTERNS)]]
     do: Annotated[str, one_of("action", RULE_ACTION_NAMES)]
-    strength: Annotated[float, Field(ge=0.01, le=lcs.MAX_STRENGTH / 100), _decimals(2)] = 100
+    strength: Annotated[float, Field(ge=0.01, le=lcs.MAX_STRENGTH / 100), decimals(2)] = 100
     baseline: Rate = 0
 
     @field_validator("when")
@@ -73,9 +65,19 @@ class _LcsTable(Table):
 class _PolicyFile(Table):
     version: Version
     levels_m: dict[str, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
+    fsl: FslTable = Field(default_factory=FslTable)
+    route: RouteTable | None = None
     lcs: _LcsTable
 
     _ordered = field_validator("levels_m", mode="before")(by_sensor)
+
+    def learned(self) -> Route | None:
+        return self.route.route(self.fsl.settings().inputs) if self.route else None
+
+    @model_validator(mode="after")
+    def _rules_fit_inputs(self) -> Self:
+        self.learned()
+        return self
 
 
 def load_policy(source: str | Path) -> Policy:
@@ -99,6 +101,8 @@ def load_policy(source: str | Path) -> Policy:
             for near, middle, far in file.levels_m.values()
         ),
         learning=Learning(**{key: _setting(key, value) for key, value in settings.items()}),
+        route_learning=file.fsl.settings(),
+        route=file.learned(),
     )
 
 
@@ -118,6 +122,7 @@ def policy_text(policy: Policy) -> str:
             for name, levels in zip(SENSOR_NAMES, policy.levels_mm, strict=True)
         ),
         "",
+        *route_lines(policy.route_learning, policy.route),
         "[lcs]  # the settings matter only while it learns",
         *(
             f"{key} = {_setting_text(key, value)}"
@@ -128,12 +133,6 @@ def policy_text(policy: Policy) -> str:
         "]",
     ]
     return "\n".join(lines) + "\n"
-
-
-def fraction_text(value: int, scale: int = lcs.ONE) -> str:
-    """The shortest decimal that reads back as `value` parts in `scale`."""
-    shortened = (round(value / scale, places) for places in range(1, 7))
-    return next(repr(number) for number in shortened if round(number * scale) == value)
 
 
 def _rule_text(rule: Rule) -> str:

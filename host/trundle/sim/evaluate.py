@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trundle.grounds import Ground, Pose
+from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain
 from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.compiled import Record
+from trundle.sim.goal import GOAL_RADIUS_M, Task
 from trundle.sim.run import drive
 from trundle.sim.scene import Scene, scene_of
 from trundle.sim.score import FULL_RUN_S, End, Run, score
@@ -62,6 +63,8 @@ def evaluate(
     runs: int = 1,
     seconds: float = FULL_RUN_S,
     start: Pose | None = None,
+    goal: Point | None = None,
+    goal_radius_m: float = GOAL_RADIUS_M,
     rover: Rover | None = None,
     believed: Rover | None = None,
     noise: Noise = NOISY,
@@ -73,6 +76,7 @@ def evaluate(
 ) -> list[Run]:
     """`runs` runs on each ground, in order. The same seed gives the same runs on any cores.
 
+    With a `goal` the runs are routes, and each is over when the rover stops.
     `believed` is what the controller has been told of the rover, if that is not the truth.
     `driver` stands in for `run.drive`, to score another controller under the same reflex.
     """
@@ -86,9 +90,15 @@ def evaluate(
         x_m, y_m, heading_deg = map(float, outing.start)
         place(own_body, x_m, y_m, heading_deg, outing.seed)
         controller.start(own_brain, outing.seed, 0)
+        task = goal and Task(outing.start, goal, goal_radius_m)
+        if task:
+            controller.aim(own_brain, *task.integers())
         rows = driver(scene, own_body, own_brain, trace, slots_in(seconds))
         end: End = "contact" if own_body["contact"] else "timeout"
-        run = score(outing.ground, trace[:rows].copy(), end, seconds)
+        if task:
+            ended = own_brain[controller.STATUS][controller.ENDED]
+            end = task.end(trace[:rows], end == "contact", ended)
+        run = score(outing.ground, trace[:rows].copy(), end, seconds, route=bool(task))
         on_run(run)
         return run if keep_traces else replace(run, trace=None)
 
@@ -99,6 +109,8 @@ def evaluate(
     batches = []
     for ground in grounds:
         outings = plan_outings(ground, truth, runs, seed, start)
+        if goal:
+            ground.check_places(truth.body.radius_m, outings[0].start, goal)
         batches += [outings[first : first + _BATCH] for first in range(0, runs, _BATCH)]
     with worker_pool(jobs) as pool:
         return [run for batch in pool.map(visit, batches) for run in batch]

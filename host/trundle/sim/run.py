@@ -49,9 +49,10 @@ def advance(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int
 @compiled
 def drive(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
     """A whole run under the brain's own policy. Return how many rows of `trace` it filled."""
-    while advance(scene, body, brain, trace, slots):
+    status = brain[controller.STATUS]
+    while advance(scene, body, brain, trace, slots) and not status[controller.ENDED]:
         controller.decide(brain)
-    return brain[controller.STATUS][controller.DECISIONS] + 1
+    return status[controller.DECISIONS] + 1
 
 
 @inlined

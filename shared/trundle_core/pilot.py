@@ -1,0 +1,260 @@
+"""An episode: the supervisor that ends it, and Table I's loop within it.
+
+The learner takes a step each stride of a few decisions. A step's action is a bearing, and every
+decision steers for that. With RANGES as inputs the five bearings are the paper's turns from the
+heading. With PLACE, the first is along the best route, or at the goal while there is none, and
+the others are detours to either side of the goal.
+"""
+
+from . import fsl, odometry, plane, prior, rng, trail
+from .native import const, jit, ptr32, words
+
+ARRIVED = const(1)
+GAVE_UP = const(2)
+MAX_REACH_MM = const(320000)  # from the goal, along each axis
+
+# Each action's bearing, to the left. The order is that of `actions`.
+_TURN_STEP = const(5461)  # 30 degrees
+_DETOUR_STEP = const(8192)  # 45 degrees
+
+_FINEST_SPACING_MM = const(300)
+_COARSEST_SPACING_MM = const(30000)
+_SAME_PLACE_MM = const(100)
+_SAME_START_CM = const(50)
+_LONGEST_STRIDE = const(24)  # in decisions, for a rover that only spins
+_LONGEST_HALT = const(8)  # in decisions; a sensor may be blind for a moment
+_MAX_TRUST_MM = const(60000)
+_PATH_MASK = const((1 << 23) - 1)
+
+# The task, as `aim` was given it. Coordinates have fsl.FRAME_MM added.
+START_X = const(0)
+START_Y = const(1)
+START_HEADING = const(2)
+GOAL_X = const(3)
+GOAL_Y = const(4)
+RADIUS_MM = const(5)
+MAX_DECISIONS = const(6)
+
+_LEARNING = const(7)
+_FAMILIAR = const(8)  # the rules were learned for this goal
+_GUIDED = const(9)  # and the best route begins at this start
+_X = const(10)  # from the goal, with MAX_REACH_MM added
+_Y = const(11)
+_HEADING = const(12)
+_PATH_MM = const(13)
+TRAVEL_MM = const(14)  # since the last decision
+_DISTANCE_MM = const(15)
+_HALTS = const(16)
+_STRAYED = const(17)  # the learner has left the best route in this episode
+STEPS = const(18)
+
+# The step in hand.
+_ACTION = const(19)
+_FROM_X = const(20)
+_FROM_Y = const(21)
+_FROM_HEADING = const(22)
+_FROM_DISTANCE_MM = const(23)
+_STRIDE_MM = const(24)
+_DECISIONS = const(25)
+OVERRULED = const(26)  # decisions that the LCS or a tutor made
+BUMPS = const(27)
+_WORDS = const(28)
+
+
+def create() -> ptr32:
+    return words(_WORDS)
+
+
+@jit
+def reset(episode: ptr32) -> None:
+    for at in range(_WORDS):
+        episode[at] = 0
+
+
+@jit
+def begin(episode: ptr32, rules: ptr32, route: ptr32, pose: ptr32, learning: int) -> None:
+    """Begin the task that the array holds. Learning for a new goal forgets the old one."""
+    locate(episode, pose)
+    moved_mm = abs(rules[fsl.GOAL_X] - episode[GOAL_X]) + abs(rules[fsl.GOAL_Y] - episode[GOAL_Y])
+    familiar = rules[fsl.SPACING_MM] > 0 and moved_mm <= _SAME_PLACE_MM
+    if learning and not familiar:
+        fsl.forget(rules)
+        trail.forget(route)
+        rules[fsl.GOAL_X] = episode[GOAL_X]
+        rules[fsl.GOAL_Y] = episode[GOAL_Y]
+        spacing_mm = max(episode[_DISTANCE_MM] // (fsl.PLACE_SETS // 2), _FINEST_SPACING_MM)
+        rules[fsl.SPACING_MM] = min(spacing_mm, _COARSEST_SPACING_MM)
+    episode[_LEARNING] = learning
+    episode[_FAMILIAR] = 1 if familiar or learning else 0
+    if familiar and route[trail.BEST_POINTS] and rules[fsl.KEEP_ROUTE]:
+        dx, dy = route[trail.BEST] - _cm(episode[_X]), route[trail.BEST + 1] - _cm(episode[_Y])
+        episode[_GUIDED] = 1 if plane.distance(dx, dy) <= _SAME_START_CM else 0
+
+
+@jit
+def locate(episode: ptr32, pose: ptr32) -> None:
+    x_mm = _within_reach(odometry.x_mm(pose) + fsl.FRAME_MM - episode[GOAL_X])
+    y_mm = _within_reach(odometry.y_mm(pose) + fsl.FRAME_MM - episode[GOAL_Y])
+    episode[_X] = x_mm + MAX_REACH_MM
+    episode[_Y] = y_mm + MAX_REACH_MM
+    episode[_HEADING] = odometry.heading(pose)
+    episode[_DISTANCE_MM] = plane.distance(x_mm, y_mm)
+    travel_mm = (odometry.path_mm(pose) - episode[_PATH_MM]) & _PATH_MASK
+    if travel_mm > _PATH_MASK >> 10:
+        travel_mm = 0  # a spin has crept backward
+    episode[TRAVEL_MM] = travel_mm
+    episode[_PATH_MM] = odometry.path_mm(pose)
+    episode[_STRIDE_MM] += travel_mm
+
+
+@jit
+def supervise(episode: ptr32, pose: ptr32, decisions: int, halted: bool) -> int:
+    """The paper's three ends: the goal, the step limit, and an unexpected event. 0 goes on.
+
+    Odometry drifts, so the rover makes for the middle of the goal for as long as that gets nearer.
+    """
+    last_mm = episode[_DISTANCE_MM]
+    locate(episode, pose)
+    distance_mm, radius_mm = episode[_DISTANCE_MM], episode[RADIUS_MM]
+    if 4 * distance_mm <= radius_mm or (2 * distance_mm <= radius_mm and distance_mm >= last_mm):
+        return ARRIVED
+    if distance_mm <= radius_mm and (episode[BUMPS] or episode[OVERRULED]):
+        return ARRIVED
+    episode[_HALTS] = episode[_HALTS] + 1 if halted else 0
+    if decisions >= episode[MAX_DECISIONS] or episode[_HALTS] >= _LONGEST_HALT:
+        return GAVE_UP
+    return 0
+
+
+@jit
+def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random: ptr32) -> None:
+    """Count a decision and, once a stride is complete, learn from it and choose the next."""
+    if episode[_LEARNING]:
+        trail.extend(route, _cm(episode[_X]), _cm(episode[_Y]))
+    episode[_DECISIONS] += 1
+    striding = episode[_STRIDE_MM] < rules[fsl.STRIDE_MM] and episode[_DECISIONS] < _LONGEST_STRIDE
+    if episode[STEPS] and striding:
+        return
+    learning = episode[_LEARNING] and episode[STEPS]
+    last_mm = _mark(episode, rules, route) if learning else 0
+    action = 0
+    # Without learning there is nothing to gain by leaving the best route.
+    if episode[_LEARNING] or (episode[_FAMILIAR] and not episode[_GUIDED]):
+        _fuzzify(episode, rules, steering)
+        table_one = rules[fsl.PRIOR] and rules[fsl.INPUTS] == fsl.RANGES
+        proposed = prior.nearest_action(prior.infer(steering, 0)) if table_one else 0
+        action = _select(rules, random, proposed, episode[_LEARNING])
+        if learning:
+            next_mm = fsl.value(rules, proposed if table_one else action)
+            fsl.learn(rules, _reward_mm(episode, rules), next_mm, last_mm)
+    episode[STEPS] += 1
+    episode[_ACTION] = action
+    episode[_STRAYED] |= action
+    episode[_FROM_X] = episode[_X]
+    episode[_FROM_Y] = episode[_Y]
+    episode[_FROM_HEADING] = episode[_HEADING]
+    episode[_FROM_DISTANCE_MM] = episode[_DISTANCE_MM]
+    for at in range(_STRIDE_MM, _WORDS):
+        episode[at] = 0
+
+
+@jit
+def steer(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, leftward_mm: int) -> int:
+    """The core's action that best keeps to this step's bearing."""
+    wanted = plane.turn(episode[_HEADING], _bearing(episode, rules, route, episode[_ACTION]))
+    if rules[fsl.PRIOR]:
+        wanted = prior.commit(steering, wanted, episode[TRAVEL_MM], leftward_mm)
+        wanted = prior.infer(steering, wanted)
+    return prior.nearest_action(wanted)
+
+
+@jit
+def finish(episode: ptr32, rules: ptr32, route: ptr32, ended: int) -> None:
+    """Learn from the last step, and keep the trail if it beats the best route."""
+    if not episode[_LEARNING] or not episode[STEPS]:
+        return
+    rules[fsl.EPISODES] = min(rules[fsl.EPISODES] + 1, fsl.MAX_EPISODES)
+    length_mm = 2 * route[trail.BEST_MM]
+    if ended == ARRIVED:
+        last_mm = _mark(episode, rules, route)
+        fsl.learn(rules, _reward_mm(episode, rules) + rules[fsl.ARRIVAL_MM], 0, last_mm)
+        length_mm = trail.length_mm(route)
+    if not rules[fsl.KEEP_ROUTE]:
+        return
+    if ended == ARRIVED and (length_mm <= route[trail.BEST_MM] or not episode[_GUIDED]):
+        trail.keep(route, length_mm)
+    elif episode[_GUIDED] and not episode[_STRAYED]:
+        # Followed faithfully, the route proved longer than its record: something is in the way.
+        route[trail.BEST_MM] = min((route[trail.BEST_MM] + length_mm) // 2, trail.MAX_MM)
+
+
+@jit
+def _fuzzify(episode: ptr32, rules: ptr32, steering: ptr32) -> None:
+    fsl.begin_state(rules)
+    if rules[fsl.INPUTS] == fsl.RANGES:
+        for sector in range(prior.SECTORS):
+            fsl.conjoin(rules, fsl.grade_range(steering[prior.RANGES + sector]), fsl.RANGE_SETS)
+    else:
+        fsl.conjoin(rules, fsl.grade_place(rules, episode[_X] - MAX_REACH_MM), fsl.PLACE_SETS)
+        fsl.conjoin(rules, fsl.grade_place(rules, episode[_Y] - MAX_REACH_MM), fsl.PLACE_SETS)
+
+
+@jit
+def _select(rules: ptr32, random: ptr32, favoured: int, exploring: int) -> int:
+    """The prior's action has a head start, which grows with each episode."""
+    for action in range(fsl.ACTIONS):
+        fsl.value(rules, action)
+    trust_mm = rules[fsl.PRIOR] * rules[fsl.TRUST_MM] * (1 + rules[fsl.EPISODES])
+    action = fsl.greedy(rules, favoured, min(trust_mm, _MAX_TRUST_MM))
+    return fsl.explore(rules, action, rng.draw(random)) if exploring else action
+
+
+@jit
+def _mark(episode: ptr32, rules: ptr32, route: ptr32) -> int:
+    """Lay the traces of the step just driven, and return its Q(s, a).
+
+    If others made most of its decisions, its action is the one nearest to where they drove.
+    """
+    taken = episode[_ACTION]
+    if 2 * episode[OVERRULED] > episode[_DECISIONS]:
+        driven = plane.bearing(episode[_X] - episode[_FROM_X], episode[_Y] - episode[_FROM_Y])
+        least = plane.HALF_TURN
+        for action in range(fsl.ACTIONS):
+            off = abs(plane.turn(driven, _bearing(episode, rules, route, action)))
+            if off < least:
+                taken, least = action, off
+    fsl.mark(rules, taken)
+    return fsl.value(rules, taken)
+
+
+@jit
+def _reward_mm(episode: ptr32, rules: ptr32) -> int:
+    """Driving and bumps cost. Knowing its place, the learner is repaid for getting nearer."""
+    reward_mm = -episode[_STRIDE_MM] - episode[BUMPS] * rules[fsl.BUMP_MM]
+    if rules[fsl.INPUTS] == fsl.PLACE:
+        reward_mm += episode[_FROM_DISTANCE_MM] - episode[_DISTANCE_MM]
+    return reward_mm
+
+
+@jit
+def _bearing(episode: ptr32, rules: ptr32, route: ptr32, action: int) -> int:
+    steps = action - 2 if action > 2 else -action
+    if rules[fsl.INPUTS] == fsl.RANGES:
+        return episode[_FROM_HEADING] + steps * _TURN_STEP
+    if episode[_GUIDED] and action == 0:
+        x, y = _cm(episode[_X]), _cm(episode[_Y])
+        at = trail.lead(route, x, y)
+        if at:
+            return plane.bearing(route[at] - x, route[at + 1] - y)
+    homeward = plane.bearing(MAX_REACH_MM - episode[_X], MAX_REACH_MM - episode[_Y])
+    return homeward + steps * _DETOUR_STEP
+
+
+@jit
+def _cm(coordinate: int) -> int:
+    return (coordinate - MAX_REACH_MM + 5) // 10 + trail.ZERO
+
+
+@jit
+def _within_reach(offset_mm: int) -> int:
+    return min(max(offset_mm, -MAX_REACH_MM), MAX_REACH_MM)
