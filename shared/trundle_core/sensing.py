@@ -4,7 +4,7 @@ Sensors are numbered by where they look, from left to right. Each has two bits o
 sensor 0 the highest: 0 very close, 1 close, 2 far, 3 very far.
 """
 
-from .native import const, micropython, ptr32, words
+from .native import const, jit, micropython, ptr32, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,6 +123,14 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
     senses[STATE] = senses[STATE] & (0xFFFF ^ (3 << shift)) | level << shift
     senses[ALARMS] = senses[ALARMS] & others | int(nearest_mm < senses[at + _REFLEX]) << sensor
     return nearest_mm
+
+
+@jit
+def impose(senses: ptr32, sensor: int, from_body_mm: int) -> None:
+    """Take a range as a log holds it: from the body, and already filtered."""
+    at = _TABLE + sensor * _FIELDS
+    senses[at + _LAST] = FAR_MM
+    record(senses, sensor, from_body_mm + senses[at + _RECESS])
 
 
 @micropython.viper

@@ -1,10 +1,13 @@
-"""A rover in the integers that the core works in."""
+"""A rover in the integers that the core and the firmware work in."""
 
 import math
 from typing import Any
 
-from trundle.rover.description import Rover
+from trundle.rover.description import Rover, Sensor
 from trundle_core import odometry, sensing
+
+_PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 2_000}  # the L298N switches slowly
+_MOVING_M = 0.003  # a wheel that has rolled this far is not stalled
 
 
 def core_setup(rover: Rover) -> dict[str, Any]:
@@ -68,3 +71,46 @@ def _arcs(rover: Rover) -> list[list[int]]:
         [0, -milli(pace.spin_m_s), 0],
         [0, 0, 0],
     ]
+
+
+def hardware_setup(rover: Rover) -> dict[str, Any]:
+    """The argument of the firmware's `Hardware`."""
+    wheels, battery = rover.wheels, rover.battery
+    return {
+        "led_pin": rover.board.led_pin,
+        "button_pin": rover.board.button_pin,
+        "motors": {
+            "enable_pin": rover.motors.enable_pin,
+            "pins": [*rover.motors.left_pins, *rover.motors.right_pins],
+            "pwm_hz": _PWM_HZ[rover.motors.driver],
+        },
+        "wheels": [
+            {
+                "pins": pins,
+                "dead_band": milli(dead_band),
+                "top_mm_s": milli(wheels.top_speed_m_s),
+                "moving_counts": max(round(_MOVING_M / count_m), 2),
+            }
+            for pins, dead_band, count_m in zip(
+                (rover.encoders.left_pins, rover.encoders.right_pins),
+                (wheels.left_dead_band, wheels.right_dead_band),
+                wheels.count_m,
+                strict=True,
+            )
+        ],
+        "sensors": [_sensor_setup(sensor) for sensor in rover.sensors.values()],
+        "battery": battery
+        and {"pin": battery.pin, "mv_per_v": milli(battery.divider), "low_mv": milli(battery.low_v)},
+    }
+
+
+def _sensor_setup(sensor: Sensor) -> dict[str, int | None]:
+    if sensor.is_sonar:
+        return {
+            "pin": sensor.pin,
+            "trigger_pin": sensor.trigger_pin,
+            "mm_per_m": milli(sensor.scale),
+            "offset_mm": milli(sensor.offset_m),
+        }
+    gain_mv_mm = round(sensor.gain_v_m * 1e6)
+    return {"pin": sensor.pin, "gain_mv_mm": gain_mv_mm, "floor_mv": milli(sensor.floor_v)}

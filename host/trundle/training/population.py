@@ -113,8 +113,7 @@ class Population:
         shape = self.actions.shape
 
         def some(per_genome: float) -> NDArray[np.bool_]:
-            draws: NDArray[np.float64] = random.random(shape)
-            return draws < boldness * per_genome / shape[1]
+            return np.asarray(random.random(shape) < boldness * per_genome / shape[1])
 
         # A copy of another rule, about to be changed, refines it for a special case.
         copied, source = some(0.3), random.integers(shape[1], size=shape)

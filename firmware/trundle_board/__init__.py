@@ -1,0 +1,1 @@
+"""The firmware: drivers, the control loop, the link and storage."""

@@ -1,0 +1,85 @@
+"""The firmware's one loop. Whatever ends it, the motors stop."""
+
+import json
+from time import ticks_diff, ticks_ms
+
+from micropython import const
+
+from trundle_core import protocol, rng
+
+from . import panel
+from .commands import Commands
+from .hardware import Hardware
+from .link import Link
+from .memory import Memory
+from .run import Run
+
+_IDLE_WAIT_MS = const(20)
+_COUNTDOWN_MS = const(1000)  # for the hand to get clear
+_NO_POLICY_BLINKS = const(6)
+_FIRST_FAULT_BLINKS = const(2)  # a dead sensor's; the later states have one more each
+
+
+def main(folder: str) -> None:
+    with open(folder + "/setup.json") as file:
+        setup = json.load(file)
+    memory = Memory(setup["core"])
+    commands = Commands(folder, setup, memory)
+    link = Link(commands)
+    try:
+        hardware = Hardware(setup["hardware"]) if setup["hardware"] else None
+    except (ValueError, OSError) as error:
+        # The link still comes up, so that `trundle doctor` can tell what is wrong.
+        hardware, commands.fault = None, "the drivers did not start: " + str(error)
+    del setup
+    while not hardware:
+        link.serve(_IDLE_WAIT_MS)
+    try:
+        run = Run(hardware, memory)
+        commands.rover = hardware, run
+        _loop(hardware, run, link, commands)
+    finally:
+        hardware.motors.off()
+
+
+def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
+    clicked_ms = None
+    refused = False
+    while True:
+        if run.state == protocol.DRIVING:
+            clicked_ms, refused = None, False
+            hardware.panel.show(panel.DRIVING)
+            run.step()
+            link.serve(0)
+            silent = run.tethered and link.silent_ms() >= protocol.SILENCE_MS
+            if silent and run.state == protocol.DRIVING:
+                run.end(protocol.HOST_SILENT)
+            continue
+
+        hardware.motors.feed_watchdog()
+        link.serve(_IDLE_WAIT_MS)
+        if hardware.motors.lapsed():
+            hardware.motors.off()
+        if clicked_ms is None:
+            hardware.panel.show(_resting_pattern(run.state, refused))
+            clicked_ms = ticks_ms() if hardware.panel.clicked() else None
+        elif hardware.panel.pressed() or link.silent_ms() < ticks_diff(ticks_ms(), clicked_ms):
+            clicked_ms = None  # a second press calls it off, and so does a host that connects
+            hardware.panel.ignore_press()
+        elif ticks_diff(ticks_ms(), clicked_ms) < _COUNTDOWN_MS:
+            hardware.panel.show(panel.COUNTDOWN)
+        else:
+            clicked_ms = None
+            plain_order = (0, 0, ticks_ms() % rng.PERIOD) + (0,) * 8
+            try:
+                run.start(commands.button_order or plain_order, tethered=False)
+            except ValueError:
+                refused = run.state != protocol.LOW_BATTERY
+
+
+def _resting_pattern(state: int, refused: bool) -> int:
+    if refused:
+        return panel.blinks(_NO_POLICY_BLINKS)
+    if state >= protocol.DEAD_SENSOR:
+        return panel.blinks(_FIRST_FAULT_BLINKS + state - protocol.DEAD_SENSOR)
+    return panel.READY

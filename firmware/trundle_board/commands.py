@@ -1,0 +1,198 @@
+"""What the board does for each command in `protocol.COMMANDS`."""
+
+import gc
+import json
+import struct
+import sys
+from binascii import crc32
+from time import sleep_ms, ticks_diff, ticks_us
+
+from micropython import const
+
+from trundle_core import bench, controller, exercise, image, protocol, rng, sensing
+
+from . import storage
+from .hardware import Hardware
+from .memory import Memory
+from .run import Run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Fields = tuple[int, ...]
+    Reply = tuple[Fields, bytes | bytearray | memoryview]
+
+_RECORDS_WHILE_DRIVING = const(1)  # so that the reply fits the UART's 128-byte queue
+_RECORDS_AT_REST = const(4)
+_NO_NEWS = const(-2)
+_RANGES = "<8H"
+
+
+class Commands:
+    def __init__(self, folder: str, setup: "dict[str, Any]", memory: Memory) -> None:
+        self._folder, self._memory = folder, memory
+        self._name: str = setup["name"]
+        self._firmware: str = setup["firmware"]
+        self._buffer = bytearray()
+        self._scene = exercise.create()
+        self._rehearsing = False
+        self.rover: tuple[Hardware, Run] | None = None
+        self.fault = "this is a bench board, deployed without a rover's pins"
+        self.button_order: Fields | None = None
+
+    def hello(self, _fields: "Fields", _rest: bytes) -> "Reply":
+        self.stop((), b"")
+        self.button_order = None
+        return (protocol.VERSION, self._memory.stored_crc), self._name.encode()
+
+    def stop(self, _fields: "Fields", _rest: bytes) -> None:
+        if self.rover:
+            hardware, run = self.rover
+            if run.state == protocol.DRIVING:
+                run.end(protocol.STOPPED)
+            hardware.motors.off()
+
+    def open(self, fields: "Fields", _rest: bytes) -> "Reply":
+        self._require_rest()
+        self._buffer = bytearray()
+        if fields[0] == protocol.WORKING_POLICY:
+            self._memory.prepare(True)
+            self._buffer = image.dump(self._memory.brain)
+        elif fields[0] == protocol.INFO:
+            self._buffer = bytearray(json.dumps(self._info()).encode())
+        elif fields[0] == protocol.ROVER_FILE:
+            self._buffer = storage.read(self._folder + "/rover.toml")
+        else:
+            saved_log = fields[0] == protocol.SAVED_LOG
+            self._buffer = storage.read(storage.LOG if saved_log else storage.POLICY)
+        return (len(self._buffer), crc32(self._buffer)), b""
+
+    def read(self, fields: "Fields", _rest: bytes) -> "Reply":
+        return (), self._buffer[fields[0] : fields[0] + protocol.CHUNK_BYTES]
+
+    def begin(self, fields: "Fields", _rest: bytes) -> None:
+        self._require_rest()
+        if fields[0] > image.MAX_BYTES:
+            raise ValueError("policy is too large")
+        self._buffer = bytearray()
+        self._buffer = bytearray(fields[0])
+
+    def write(self, fields: "Fields", rest: bytes) -> None:
+        end = fields[0] + len(rest)
+        if end > len(self._buffer):
+            raise ValueError("write past the end of the policy")
+        self._buffer[fields[0] : end] = rest
+
+    def commit(self, fields: "Fields", _rest: bytes) -> None:
+        self._require_rest()
+        self._memory.load(self._buffer)
+        self._buffer = bytearray()
+        if fields[0]:
+            self._memory.store()
+
+    def drive(self, order: "Fields", _rest: bytes) -> None:
+        _, run = self._require_rover()
+        self._require_rest()
+        _check(order)
+        self._buffer, self._rehearsing = bytearray(), False
+        if order[0] & protocol.ON_BUTTON:
+            self.button_order = order
+        else:
+            run.start(order, tethered=True)
+
+    def poll(self, fields: "Fields", _rest: bytes) -> "Reply":
+        _, run = self._require_rover()
+        first = max(fields[0], run.log.oldest())
+        most = _RECORDS_WHILE_DRIVING if run.state == protocol.DRIVING else _RECORDS_AT_REST
+        return run.status(first), run.log.records(first, most)
+
+    def sense(self, _fields: "Fields", _rest: bytes) -> "Reply":
+        hardware, run = self._require_rover()
+        if run.state == protocol.DRIVING:
+            raise ValueError("the rover is driving")
+        readings = [_NO_NEWS] * sensing.SENSORS
+        # While jogging there is no time for a sweep: only the counts are wanted then.
+        for sensor, ranger in enumerate(() if hardware.motors.live else hardware.rangers):
+            reading_mm = ranger.read()
+            readings[sensor] = _NO_NEWS if reading_mm is None else reading_mm
+            sleep_ms(sensing.SLOT_MS)
+        hardware.left.reset()
+        hardware.right.reset()
+        others = [hardware.left.total, hardware.right.total, hardware.battery_mv()]
+        others.append(hardware.panel.pressed())
+        return tuple(readings + [ranger.raw for ranger in hardware.rangers] + others), b""
+
+    def jog(self, powers: "Fields", _rest: bytes) -> None:
+        hardware, run = self._require_rover()
+        if run.state == protocol.DRIVING:
+            raise ValueError("the rover is driving")
+        if not hardware.motors.live:
+            hardware.motors.on(protocol.SILENCE_MS)
+        hardware.motors.renew(protocol.SILENCE_MS)
+        hardware.motors.power(powers[0], powers[1])
+
+    def rehearse(self, order: "Fields", _rest: bytes) -> None:
+        self._require_rest()
+        _check(order)
+        self._memory.prepare(bool(order[0] & protocol.TRIAL))
+        self._memory.renew()
+        bench.follow(self._memory.brain, order)
+        exercise.start(self._scene, order[2])
+        self._rehearsing = True
+
+    def exercise(self, fields: "Fields", _rest: bytes) -> "Reply":
+        brain = self._rehearsed()
+        decisions = bytearray(min(fields[0], protocol.CHUNK_BYTES))
+        began_us = ticks_us()
+        for number in range(len(decisions)):
+            decisions[number] = exercise.next_decision(brain, self._scene)
+        return (ticks_diff(ticks_us(), began_us),), decisions
+
+    def feed(self, fields: "Fields", _rest: bytes) -> "Reply":
+        brain = self._rehearsed()
+        began_us = ticks_us()
+        decided = bench.feed(brain, fields, fields[-2], fields[-1])
+        wheels = controller.left_mm_s(brain), controller.right_mm_s(brain)
+        return wheels + (decided, bench.decision(brain), ticks_diff(ticks_us(), began_us)), b""
+
+    def judge(self, _fields: "Fields", rows: bytes) -> "Reply":
+        brain = self._rehearsed()
+        starts = range(0, len(rows), struct.calcsize(_RANGES))
+        return (), bytes(bench.judge(brain, struct.unpack_from(_RANGES, rows, at)) for at in starts)
+
+    def digest(self, _fields: "Fields", _rest: bytes) -> "Reply":
+        return (), b"".join(struct.pack("<I", crc) for crc in bench.digest(self._memory.brain))
+
+    def _info(self) -> "dict[str, object]":
+        gc.collect()
+        return {
+            "firmware": self._firmware,
+            "micropython": list(sys.implementation.version[:3]),
+            "machine": sys.implementation._machine,
+            "fault": "" if self.rover else self.fault,
+            "heap_used": gc.mem_alloc(),
+            "heap_free": gc.mem_free(),
+        }
+
+    def _require_rover(self) -> "tuple[Hardware, Run]":
+        if not self.rover:
+            raise ValueError(self.fault)
+        return self.rover
+
+    def _require_rest(self) -> None:
+        """Before anything slow, and so before any flash write."""
+        if self.rover and (self.rover[0].motors.live or self.rover[1].state == protocol.DRIVING):
+            raise ValueError("the rover is driving")
+
+    def _rehearsed(self) -> "controller.Brain":
+        self._require_rest()
+        if not self._rehearsing:
+            raise ValueError("no rehearsal has begun")
+        self._memory.as_stored = False
+        return self._memory.brain
+
+
+def _check(order: "Fields") -> None:
+    if max(abs(field) for field in order) >= rng.PERIOD:
+        raise ValueError("order out of range")

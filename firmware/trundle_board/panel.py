@@ -1,0 +1,55 @@
+"""The button and the LED."""
+
+from time import ticks_diff, ticks_ms
+
+from machine import Pin
+from micropython import const
+
+# A USB bridge can pull the BOOT pin low too, for a moment or for as long as a port is open.
+_SHORTEST_PRESS_MS = const(80)
+_LONGEST_PRESS_MS = const(2000)
+
+_BLINK_SHIFT = const(7)  # 128 ms
+_PATTERN_STEPS = const(32)
+
+# Patterns of 32 steps, as bit masks over the first 24; the rest are dark.
+READY = const(0x000001)
+COUNTDOWN = const(-2)
+DRIVING = const(-1)
+
+
+def blinks(count: int) -> int:
+    return 0x333333 & ((1 << 4 * count) - 1)
+
+
+class Panel:
+    def __init__(self, led_pin: int, button_pin: int) -> None:
+        self._led = Pin(led_pin, Pin.OUT, value=0)
+        self._button = Pin(button_pin, Pin.IN, Pin.PULL_UP)
+        self._pressed_ms: int | None = None
+        self._was_up = False
+
+    def pressed(self) -> bool:
+        return not self._button.value()
+
+    def clicked(self) -> bool:
+        """Whether a deliberate press has just ended. One that began unseen does not count."""
+        if self.pressed():
+            if self._was_up:
+                self._pressed_ms = ticks_ms()
+            self._was_up = False
+            return False
+        began, self._pressed_ms, self._was_up = self._pressed_ms, None, True
+        if began is None:
+            return False
+        return _SHORTEST_PRESS_MS <= ticks_diff(ticks_ms(), began) <= _LONGEST_PRESS_MS
+
+    def ignore_press(self) -> None:
+        self._pressed_ms, self._was_up = None, False
+
+    def show(self, pattern: int) -> None:
+        step = ticks_ms() >> _BLINK_SHIFT & (_PATTERN_STEPS - 1)
+        if pattern == COUNTDOWN:
+            self._led.value(step & 1)
+        else:
+            self._led.value(pattern == DRIVING or (step < 24 and pattern >> step & 1))

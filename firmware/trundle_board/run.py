@@ -1,0 +1,164 @@
+"""The control loop's body: one run, a slot at a time, and every reason to end it."""
+
+import struct
+from time import sleep_ms, ticks_add, ticks_diff, ticks_ms, ticks_us
+
+import micropython
+from micropython import const
+
+from trundle_core import bench, controller, image, odometry, protocol, sensing
+
+from . import storage
+from .hardware import Hardware
+from .log import Log
+from .memory import Memory, checksum
+
+_LEASE_MS = const(100)
+_BRAKE_MS = const(200)
+_BLIND_SLOTS = const(24)  # the core stops at once; after so long, the run ends too
+_LOW_BATTERY_SLOTS = const(16)  # longer than the sag of a motor starting
+
+
+class Run:
+    """The latest run. Its figures stay readable after it has ended."""
+
+    def __init__(self, hardware: Hardware, memory: Memory) -> None:
+        self._hardware, self._memory = hardware, memory
+        self.log = Log()
+        self.state = protocol.IDLE
+        self.tethered = False
+        self._flags = self._last_slot = self._policy_crc = 0
+        self._start_ms = self._next_ms = self._slots = self._elapsed_ms = self._worst_us = 0
+        self._blind_slots = self._low_slots = 0
+        self._final = self._figures()
+
+    def start(self, order: "tuple[int, ...]", tethered: bool) -> None:
+        hardware, memory = self._hardware, self._memory
+        if hardware.battery_low():
+            self.state = protocol.LOW_BATTERY
+            raise ValueError("the battery is low")
+        self._flags, learning, _, self._last_slot = order[:4]
+        memory.prepare(bool(self._flags & protocol.TRIAL))
+        if not tethered:
+            self._policy_crc = checksum(image.dump(memory.brain))
+        if learning:
+            memory.as_stored = False
+        bench.follow(memory.brain, order)
+        hardware.left.reset()
+        hardware.right.reset()
+        self.log.count = self._slots = self._elapsed_ms = self._worst_us = 0
+        self._blind_slots = self._low_slots = 0
+        self.tethered = tethered
+        self._start_ms = self._next_ms = ticks_ms()
+        self.state = protocol.DRIVING
+        hardware.motors.on(_LEASE_MS)
+
+    def step(self) -> None:
+        """Wait for the next slot, then sense, decide and drive."""
+        self._next_ms = ticks_add(self._next_ms, sensing.SLOT_MS)
+        wait_ms = ticks_diff(self._next_ms, ticks_ms())
+        if wait_ms > 0:
+            sleep_ms(wait_ms)
+        else:
+            self._next_ms = ticks_ms()  # never hurry to catch up: pings would hear each other
+        began_us = ticks_us()
+        self._slots += 1
+        self._elapsed_ms = ticks_diff(ticks_ms(), self._start_ms)
+        hardware, brain = self._hardware, self._memory.brain
+
+        senses = brain[controller.SENSES]
+        due = sensing.due(senses)
+        for sensor in range(sensing.SENSORS):
+            if due >> sensor & 1:
+                reading_mm = hardware.rangers[sensor].read()
+                if reading_mm is not None:
+                    sensing.record(senses, sensor, reading_mm)
+        left_counts, right_counts = hardware.left.take_counts(), hardware.right.take_counts()
+
+        micropython.heap_lock()
+        try:
+            if controller.observe(brain, left_counts, right_counts):
+                controller.decide(brain)
+                self.log.add(brain, self._elapsed_ms)
+        finally:
+            micropython.heap_unlock()
+
+        reason = self._reason_to_end()
+        if reason:
+            self.end(reason)
+            return
+        hardware.motors.renew(_LEASE_MS)
+        hardware.motors.power(
+            hardware.left.power_for(controller.left_mm_s(brain)),
+            hardware.right.power_for(controller.right_mm_s(brain)),
+        )
+        self._worst_us = max(self._worst_us, ticks_diff(ticks_us(), began_us))
+
+    def end(self, reason: int) -> None:
+        """Brake, switch off, and only then write to flash."""
+        motors = self._hardware.motors
+        motors.power(0, 0)
+        if reason != protocol.HOST_SILENT:  # whose deadline leaves no time for it
+            motors.renew(_BRAKE_MS + _LEASE_MS)
+            sleep_ms(_BRAKE_MS)
+        motors.off()
+        self.state, self._final = reason, self._figures()
+        keep = self._flags & protocol.KEEP and not self._memory.as_stored
+        if keep or not self.tethered:
+            sleep_ms(_BRAKE_MS)
+        if keep:
+            self._memory.store()
+        if not self.tethered:
+            self._save_log()
+        self._hardware.panel.ignore_press()
+
+    def status(self, first: int) -> "tuple[int, ...]":
+        """The fields of `protocol.STATUS`, for records from number `first`."""
+        figures = self._figures() if self.state == protocol.DRIVING else self._final
+        return (self.state, first, self.log.count) + figures
+
+    def _figures(self) -> "tuple[int, ...]":
+        pose = self._memory.brain[controller.POSE]
+        return (
+            odometry.x_mm(pose),
+            odometry.y_mm(pose),
+            odometry.heading(pose),
+            self._elapsed_ms,
+            self._memory.brain[controller.STATUS][controller.FAILURES],
+            odometry.path_mm(pose),
+            min(self._worst_us, 0xFFFF),
+            self._start_ms,
+        )
+
+    def _reason_to_end(self) -> int:
+        hardware, brain = self._hardware, self._memory.brain
+        status = brain[controller.STATUS]
+        self._blind_slots = self._blind_slots + 1 if brain[controller.SENSES][sensing.BLIND] else 0
+        self._low_slots = self._low_slots + 1 if hardware.battery_low() else 0
+        if hardware.panel.pressed():
+            return protocol.BUTTON
+        if not hardware.motors.live:
+            return protocol.LATE_LOOP
+        if self._blind_slots > _BLIND_SLOTS:
+            return protocol.DEAD_SENSOR
+        if hardware.left.stalled() or hardware.right.stalled():
+            return protocol.STALLED
+        if self._low_slots > _LOW_BATTERY_SLOTS:
+            return protocol.LOW_BATTERY
+        if status[controller.ENDED]:
+            arrived = status[controller.ENDED] == controller.ARRIVED
+            return protocol.ARRIVED if arrived else protocol.GAVE_UP
+        if self._flags & protocol.UNTIL_FAILURE and status[controller.FAILURES]:
+            return protocol.FAILURE
+        return protocol.TIMEOUT if self._slots == self._last_slot else 0
+
+    def _save_log(self) -> None:
+        oldest = self.log.oldest()
+        older = self.log.records(oldest)
+        storage.write(
+            storage.LOG,
+            struct.pack(protocol.LOG_HEAD, protocol.LOG_MAGIC, protocol.LOG_VERSION, self._policy_crc),
+            struct.pack(protocol.STATUS, *self.status(oldest)),
+            older,
+            self.log.records(oldest + len(older) // protocol.RECORD_BYTES),
+        )

@@ -1,0 +1,68 @@
+"""The board's flash: a folder, or littlefs in an image file. Writing freezes the chip."""
+
+import os
+
+import bus
+import chip
+import vfs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_BLOCK_BYTES = 4096
+_BLOCK_WRITE_US = 80000
+_DIRECTORY = 0x4000
+
+
+class Folder:
+    def __init__(self, path: str) -> None:
+        self._files = vfs.VfsPosix(path)
+
+    def __getattr__(self, name: str) -> "Any":
+        if name in ("mkdir", "remove", "rename", "rmdir"):
+            chip.exchange(bus.FLASH, _BLOCK_WRITE_US)
+        return getattr(self._files, name)
+
+    def open(self, path: str, mode: str) -> "Any":
+        if "r" not in mode:
+            chip.exchange(bus.FLASH, _BLOCK_WRITE_US)
+        return self._files.open(path, mode)
+
+
+class Blocks:
+    """Each change is made in two halves, so that power can fail before it or in the middle."""
+
+    def __init__(self, path: str) -> None:
+        self._count = os.stat(path)[6] // _BLOCK_BYTES
+        self._file = open(path, "r+b")  # noqa: SIM115
+
+    def readblocks(self, block: int, buffer: bytearray, offset: int = 0) -> None:
+        self._file.seek(block * _BLOCK_BYTES + offset)
+        self._file.readinto(buffer)
+
+    def writeblocks(self, block: int, data: bytes, offset: int = 0) -> None:
+        self._file.seek(block * _BLOCK_BYTES + offset)
+        for half in (data[: len(data) // 2], data[len(data) // 2 :]):
+            chip.exchange(bus.FLASH, _BLOCK_WRITE_US * len(half) // _BLOCK_BYTES // 2)
+            self._file.write(half)
+
+    def ioctl(self, request: int, block: int) -> int:
+        if request == 6:  # erase
+            self.writeblocks(block, b"\xff" * _BLOCK_BYTES)
+        return {4: self._count, 5: _BLOCK_BYTES}.get(request, 0)
+
+
+def mount(path: str) -> None:
+    """In place of the host's files, which the board then cannot reach."""
+    if os.stat(path)[0] & _DIRECTORY:
+        files: Any = Folder(path)
+    else:
+        blocks = Blocks(path)
+        try:
+            files = vfs.VfsLfs2(blocks, mtime=False)
+        except OSError:
+            vfs.VfsLfs2.mkfs(blocks)  # as the ESP32 port does with blank flash
+            files = vfs.VfsLfs2(blocks, mtime=False)
+    vfs.umount("/")
+    vfs.mount(files, "/")

@@ -1,0 +1,52 @@
+"""Working a brain with given inputs in place of sensors, the same way on board and host."""
+
+from binascii import crc32
+
+from . import controller, sensing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from .controller import Brain
+
+
+def follow(brain: "Brain", order: "Sequence[int]") -> None:
+    """Start the run that an order describes: see `protocol.ORDER`."""
+    _, learning, seed, _, x_mm, y_mm, heading, goal_x, goal_y, radius_mm, max_decisions = order
+    controller.start(brain, seed, learning)
+    if radius_mm:
+        controller.aim(brain, x_mm, y_mm, heading, goal_x, goal_y, radius_mm, max_decisions)
+
+
+def feed(brain: "Brain", readings_mm: "Sequence[int]", left_counts: int, right_counts: int) -> bool:
+    """One slot, which takes the readings that are due in it. Return whether it decided."""
+    senses = brain[controller.SENSES]
+    due = sensing.due(senses)
+    for sensor in range(sensing.SENSORS):
+        if due >> sensor & 1:
+            sensing.record(senses, sensor, readings_mm[sensor])
+    deciding = controller.observe(brain, left_counts, right_counts)
+    if deciding:
+        controller.decide(brain)
+    return deciding
+
+
+def judge(brain: "Brain", ranges_mm: "Sequence[int]") -> int:
+    """One decision on ranges from the body that need no more filtering."""
+    for sensor in range(sensing.SENSORS):
+        sensing.impose(brain[controller.SENSES], sensor, ranges_mm[sensor])
+    controller.decide(brain)
+    return decision(brain)
+
+
+def decision(brain: "Brain") -> int:
+    """The latest decision in a byte: `layer << 4 | action`."""
+    status = brain[controller.STATUS]
+    return int(status[controller.LAYER] << 4 | status[controller.ACTION])
+
+
+def digest(brain: "Sequence[Any]") -> "list[int]":
+    """A CRC of each array: the policy, all that it has learned, and every working value."""
+    return [crc32(array) for array in brain]
