@@ -157,7 +157,9 @@ class Run:
         older = self.log.records(oldest)
         storage.write(
             storage.LOG,
-            struct.pack(protocol.LOG_HEAD, protocol.LOG_MAGIC, protocol.LOG_VERSION, self._policy_crc),
+            struct.pack(
+                protocol.LOG_HEAD, protocol.LOG_MAGIC, protocol.LOG_VERSION, self._policy_crc
+            ),
             struct.pack(protocol.STATUS, *self.status(oldest)),
             older,
             self.log.records(oldest + len(older) // protocol.RECORD_BYTES),

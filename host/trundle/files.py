@@ -82,10 +82,14 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def read_toml(path: Path, model: type[Parsed]) -> Parsed:
+    return parse_toml(read_text(path), path, model)
+
+
+def parse_toml(text: str, source: Path | str, model: type[Parsed]) -> Parsed:
     try:
-        return validate(path, model, tomllib.loads(read_text(path)))
+        return validate(source, model, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        raise InputError(f"{source}: not valid TOML: {error}") from None
 
 
 def validate(source: Path | str, model: type[Parsed], data: object) -> Parsed:

@@ -18,7 +18,11 @@ def rover_path(source: str | Path | None) -> Path:
 
 def load_rover(source: str | Path | None = None) -> Rover:
     path = rover_path(source)
-    rover = files.read_toml(path, Rover)
+    return parse_rover(files.read_text(path), path)
+
+
+def parse_rover(text: str, source: str | Path) -> Rover:
+    rover = files.parse_toml(text, source, Rover)
     if fault := wiring_fault(rover):
-        raise InputError(f"{path}: {fault}")
+        raise InputError(f"{source}: {fault}")
     return rover

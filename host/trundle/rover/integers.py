@@ -100,7 +100,11 @@ def hardware_setup(rover: Rover) -> dict[str, Any]:
         ],
         "sensors": [_sensor_setup(sensor) for sensor in rover.sensors.values()],
         "battery": battery
-        and {"pin": battery.pin, "mv_per_v": milli(battery.divider), "low_mv": milli(battery.low_v)},
+        and {
+            "pin": battery.pin,
+            "mv_per_v": milli(battery.divider),
+            "low_mv": milli(battery.low_v),
+        },
     }
 
 

@@ -179,7 +179,9 @@ class VirtualBoard:
             elif what == bus.SEND:
                 self.to_host.send(data, self.now_us)
                 stalled_us = self.now_us + round(self.circuit.faults.write_stall_s * 1e6)
-                self._drained_us = max(self.to_host.idle_us - _UART_QUEUE_BYTES * BYTE_US, stalled_us)
+                self._drained_us = max(
+                    self.to_host.idle_us - _UART_QUEUE_BYTES * BYTE_US, stalled_us
+                )
             else:
                 return self._timed(operation)
         # A hung program. If no watchdog is armed, nothing else would ever end it.
@@ -199,7 +201,11 @@ class VirtualBoard:
         if what == bus.DRAIN and self._drained_us <= now_us + first:
             return what, max(self._drained_us, now_us), 1
         if what == bus.FLASH:
-            if self.circuit.enabled or self.circuit.body["left_speed"] or self.circuit.body["right_speed"]:
+            if (
+                self.circuit.enabled
+                or self.circuit.body["left_speed"]
+                or self.circuit.body["right_speed"]
+            ):
                 self.circuit.misuses.append("wrote to flash while moving")
             self.on_flash_write()
         elif what == bus.SOFT_RESET:

@@ -111,7 +111,9 @@ class Circuit:
 
     def count(self, unit: int, *pins: int) -> None:
         self._counters[unit] = (0, 0, 0)
-        for wheel, wired in enumerate((self.rover.encoders.left_pins, self.rover.encoders.right_pins)):
+        for wheel, wired in enumerate(
+            (self.rover.encoders.left_pins, self.rover.encoders.right_pins)
+        ):
             if set(pins) == set(wired):
                 self._counters[unit] = (wheel, 1 if pins == wired else -1, self._counts[wheel])
 
@@ -154,7 +156,9 @@ class Circuit:
             stuck = bool(faults) and faults.get(SENSOR_NAMES[number]) == "stuck high"
             pins[self._sensors[number].pin] = stuck or rise_us <= self._now_us < fall_us
         if self._now_us >= self._ir_due_us:
-            self._ir_due_us = self._now_us + _IR_UPDATE_US - (self._now_us - self._ir_due_us) % _IR_UPDATE_US
+            self._ir_due_us = (
+                self._now_us + _IR_UPDATE_US - (self._now_us - self._ir_due_us) % _IR_UPDATE_US
+            )
             for number, sensor in enumerate(self._sensors):
                 if not sensor.is_sonar:
                     self._set_voltage(sensor.pin, self._ir_mv(number))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import subprocess
 import sys
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,16 @@ def micropython() -> Path:
     if not (prefix / "ready").exists():
         _install(prefix)
     return prefix / "bin" / "micropython"
+
+
+@cache
+def mpy_version(interpreter: Path) -> int:
+    """Its `sys.implementation._mpy`: which compiled files it loads."""
+    question = "import sys; print(sys.implementation._mpy)"
+    try:
+        return int(subprocess.run([interpreter, "-c", question], capture_output=True).stdout)
+    except (OSError, ValueError):
+        raise BoardError(f"{interpreter} does not run as MicroPython") from None
 
 
 def _install(prefix: Path) -> None:

@@ -34,7 +34,13 @@ class Process:
             },
         }
         self._process = subprocess.Popen(
-            [interpreter, "-X", f"heapsize={_HEAP_KB_PER_POINTER_BYTE}wK", _START, json.dumps(settings, ensure_ascii=False)],
+            [
+                interpreter,
+                "-X",
+                f"heapsize={_HEAP_KB_PER_POINTER_BYTE}wK",
+                _START,
+                json.dumps(settings, ensure_ascii=False),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

@@ -65,7 +65,9 @@ class ADC:
 
 
 class Encoder:
-    def __init__(self, unit: int, phase_a: Pin, phase_b: Pin, phases: int = 1, filter_ns: int = 0) -> None:
+    def __init__(
+        self, unit: int, phase_a: Pin, phase_b: Pin, phases: int = 1, filter_ns: int = 0
+    ) -> None:
         if filter_ns > 12800 or phases not in (1, 2, 4):
             raise ValueError("invalid filter or phases")
         self._unit, self._phases = unit, phases

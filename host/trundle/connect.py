@@ -1,0 +1,74 @@
+"""What a PORT on the command line means."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from trundle.deploy.bundle import provision
+from trundle.grounds import Ground, Pose
+from trundle.link.board import Board
+from trundle.link.port import Port, SerialPort, lone_port
+from trundle.rover import load_rover
+
+VIRTUAL = "virtual"
+
+
+def virtual_flash() -> Path:
+    """The flash of `--port virtual`, which lasts from one command to the next as a board's does."""
+    return platformdirs.user_data_path("trundle") / "virtual-flash"
+
+
+@contextmanager
+def open_port(
+    name: str | None,
+    *,
+    ground: Ground | None = None,
+    start: Pose | None = None,
+    rover: str | Path | None = None,
+    seed: int = 0,
+    fresh: bool = False,
+    firmware: bool = False,
+) -> Iterator[Port]:
+    """A device, a pyserial URL, `virtual`, or None for the only board on USB.
+
+    The rest is for `virtual`: where its rover stands, and which rover it is (else the one last
+    deployed). With `fresh` it has a flash of its own, which is thrown away afterwards. With
+    `firmware`, it comes with this release's firmware in place.
+    """
+    with ExitStack() as stack:
+        if name != VIRTUAL:
+            yield stack.enter_context(closing(SerialPort(name or lone_port())))
+            return
+        from trundle.deploy.bundle import deployed_rover
+        from trundle.virtual.board import VirtualBoard
+
+        flash = (
+            Path(stack.enter_context(tempfile.TemporaryDirectory())) if fresh else virtual_flash()
+        )
+        rover = rover or deployed_rover(flash)
+        body = load_rover(rover)
+        flash.mkdir(parents=True, exist_ok=True)
+        if firmware:
+            provision(flash, rover)
+        board = VirtualBoard(flash, ground, rover=body, start=start, seed=seed)
+        yield stack.enter_context(closing(board))
+
+
+@contextmanager
+def connect(
+    name: str | None,
+    *,
+    ground: Ground | None = None,
+    start: Pose | None = None,
+    rover: str | Path | None = None,
+    seed: int = 0,
+    fresh: bool = False,
+) -> Iterator[Board]:
+    """A greeted board on the port that `open_port` gives."""
+    with open_port(
+        name, ground=ground, start=start, rover=rover, seed=seed, fresh=fresh, firmware=True
+    ) as port:
+        yield Board(port)

@@ -1,0 +1,1 @@
+"""Putting MicroPython, the firmware and a rover's description on a board."""

@@ -1,0 +1,89 @@
+"""mpremote, by its command line, and what it can find out about a board."""
+
+import base64
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from trundle.deploy.bundle import FOLDERS, active_folder
+from trundle.errors import BoardError
+from trundle.link.port import Port
+
+_ONBOARD = Path(__file__).with_name("onboard.py")
+_PATIENCE_S = 300
+_WANTED = [
+    "/boot.py",
+    "/main.py",
+    "/policy.bin",
+    *(f"/{folder}/{name}" for folder in FOLDERS for name in ("rover.toml", "setup.json")),
+]
+
+
+@dataclass(frozen=True)
+class Survey:
+    version: tuple[int, ...]
+    mpy: int
+    machine: str
+    unique_id: str
+    fingerprints: dict[str, str]  # of each file in the firmware's two folders
+    contents: dict[str, bytes]
+
+    @property
+    def chip(self) -> str:
+        return self.machine.rpartition(" with ")[2].lower().replace("-", "")
+
+    @property
+    def folder(self) -> str | None:
+        """Where the firmware that boots is, if there is any."""
+        return active_folder(self.contents.get("/main.py", b"").decode(errors="replace"))
+
+    def deployed(self, name: str) -> bytes | None:
+        return self.contents.get(f"/{self.folder}/{name}")
+
+    @property
+    def name(self) -> str:
+        try:
+            return str(json.loads(self.deployed("setup.json") or b"")["name"])
+        except (ValueError, KeyError):
+            return f"rover-{self.unique_id[-6:]}"
+
+
+def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> str:
+    """Run commands in one visit to the raw REPL, with onboard.py loaded. Return the output."""
+    with port.lend() as url:
+        chained = [word for command in commands for word in ("+", *command)]
+        line = [sys.executable, "-m", "mpremote", "connect", url, "run", str(_ONBOARD), *chained]
+        try:
+            done = subprocess.run(
+                line, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_S
+            )
+        except subprocess.TimeoutExpired:
+            raise BoardError(f"{port.name}: the board stopped answering; deploy again") from None
+    output = (done.stdout + done.stderr).decode(errors="replace")
+    if done.returncode and "could not enter raw repl" in output:
+        raise BoardError(f"{port.name}: MicroPython does not answer; run `trundle flash`")
+    if done.returncode:
+        raise BoardError(f"{port.name}: mpremote failed: {output.strip().splitlines()[-1]}")
+    return output
+
+
+def survey(port: Port) -> Survey:
+    """It needs only MicroPython, and leaves the board at its REPL."""
+    output = mpremote(port, ["exec", f"survey({['/' + f for f in FOLDERS]}, {_WANTED})"])
+    lines = [line.partition(" ") for line in output.splitlines()]
+    try:
+        (facts,) = (json.loads(rest) for kind, _, rest in lines if kind == "facts")
+        pairs = (rest.partition(" ") for kind, _, rest in lines if kind == "file")
+        contents = {path: base64.b64decode(data, validate=True) for path, _, data in pairs}
+    except ValueError:
+        raise BoardError(f"{port.name}: the board's answer was garbled; try again") from None
+    return Survey(
+        tuple(facts["version"]),
+        facts["mpy"],
+        facts["machine"],
+        facts["id"],
+        facts["fingerprints"],
+        contents,
+    )

@@ -1,0 +1,103 @@
+"""Giving a board and the host the same inputs, to see that they decide alike. No motor runs."""
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from trundle.grounds import Point
+from trundle.link.board import Board
+from trundle.link.orders import Order
+from trundle.policy import Policy
+from trundle.policy.brain import make_brain
+from trundle.rover import Rover
+from trundle_core import bench, controller, exercise, protocol
+
+_ROWS_A_FRAME = protocol.CHUNK_BYTES // 16
+
+# Driving and then a route, so that both engines decide and learn.
+_LEARN_ALL = controller.LEARN_LCS | controller.LEARN_FSL
+_ORDERS = (
+    Order(learning=_LEARN_ALL, trial=True),
+    Order(learning=_LEARN_ALL, trial=True, goal=Point(2, 1), goal_radius_m=0.3, max_decisions=300),
+)
+
+
+@dataclass(frozen=True)
+class Parity:
+    decisions: int
+    mismatches: int  # decisions that differed, and checks of the whole state that failed
+    first_mismatch: str | None = None
+
+
+class Rehearsal:
+    """A brain on the board and its twin on the host. The board's stored policy is not touched."""
+
+    def __init__(
+        self, board: Board, policy: Policy, order: Order, rover: Rover | None = None
+    ) -> None:
+        self._channel = board.channel
+        order = replace(order, trial=True)
+        self.brain = make_brain(policy, rover or board.rover())
+        self._scene = exercise.create()
+        bench.follow(self.brain, order.fields())
+        exercise.start(self._scene, order.seed)
+        board.try_out(policy)
+        self._channel.request("rehearse", *order.fields())
+
+    def exercise(self, count: int) -> tuple[bytes, bytes]:
+        """The board's and the host's next decisions on made-up readings."""
+        theirs = self._channel.request("exercise", count, retry_s=3, patience_s=30).rest
+        return theirs, bytes(exercise.next_decision(self.brain, self._scene) for _ in range(count))
+
+    def judge(self, rows_mm: Sequence[Sequence[int]]) -> bytes:
+        """The board's decisions on recorded ranges."""
+        packed = [struct.pack("<8H", *row) for row in rows_mm]
+        return b"".join(
+            self._channel.request("judge", rest=b"".join(packed[at : at + _ROWS_A_FRAME])).rest
+            for at in range(0, len(packed), _ROWS_A_FRAME)
+        )
+
+    def feed(self, readings_mm: Sequence[int], counts: tuple[int, int]) -> tuple[int, ...]:
+        """One slot on both. The board's wheel speeds, whether and what it decided, and its µs."""
+        bench.feed(self.brain, readings_mm, *counts)
+        return self._channel.request("feed", *readings_mm, *counts).fields
+
+    def differing_arrays(self) -> list[int]:
+        """Which of the brain's arrays are not the same, word for word, on both sides."""
+        theirs = [crc for (crc,) in struct.iter_unpack("<I", self._channel.request("digest").rest)]
+        ours = bench.digest(self.brain)
+        return [part for part, crc in enumerate(ours) if theirs[part : part + 1] != [crc]]
+
+
+def compare(rehearsal: Rehearsal, decisions: int, on_step: Callable[[int], None]) -> Parity:
+    """Exercise both sides, comparing every decision, and the whole state before each batch."""
+    mismatches, first = 0, None
+    for done in [*range(0, decisions, protocol.CHUNK_BYTES), decisions]:
+        if arrays := rehearsal.differing_arrays():
+            mismatches += 1
+            first = first or f"the state differs after {done} decisions, in arrays {arrays}"
+        count = min(protocol.CHUNK_BYTES, decisions - done)
+        for number, (theirs, ours) in enumerate(zip(*rehearsal.exercise(count), strict=True)):
+            if theirs != ours:
+                mismatches += 1
+                first = first or f"decision {done + number + 1} differs"
+        on_step(count)
+    return Parity(decisions, mismatches, first)
+
+
+def verify(
+    board: Board,
+    policy: Policy,
+    decisions: int = 100_000,
+    seed: int = 0,
+    on_step: Callable[[int], None] = lambda _: None,
+) -> Parity:
+    """With learning on: half the decisions without a goal, and half with one."""
+    rover = board.rover()
+    shares = (decisions - decisions // 2, decisions // 2)
+    parts = [
+        compare(Rehearsal(board, policy, replace(order, seed=seed), rover), share, on_step)
+        for order, share in zip(_ORDERS, shares, strict=True)
+    ]
+    first = next(filter(None, (part.first_mismatch for part in parts)), None)
+    return Parity(decisions, sum(part.mismatches for part in parts), first)
