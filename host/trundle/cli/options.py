@@ -53,6 +53,11 @@ Port = Annotated[
         help="A serial device, a pyserial URL or `virtual`. A lone USB board is found unasked.",
     ),
 ]
+Every = Annotated[bool, Option("--all", help="Every board on USB, one after another.")]
+VirtualGround = Annotated[
+    str, Option("--ground", metavar="GROUND", help="Where a virtual board's rover drives.")
+]
+PolicyOut = Annotated[Path, Option("--out", metavar="POLICY", help="Where to write the policy.")]
 Traces = Annotated[
     Path | None, Option("--traces", metavar="DIR", help="Write each run here as a CSV file.")
 ]

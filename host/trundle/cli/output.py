@@ -23,7 +23,7 @@ def table(rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
+def progress(title: str, total: int | None) -> Iterator[Callable[..., None]]:
     """Yields `step(remark="", by=1)`. The bar shows only on a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn

@@ -1,17 +1,15 @@
 """A board that runs Trundle's firmware, as typed calls."""
 
 import json
-import struct
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from trundle import files
 from trundle.errors import BoardError
 from trundle.link import archive
-from trundle.link.channel import Channel, Lost, Refused, Transcript
+from trundle.link.channel import Channel, Lost, Transcript
 from trundle.link.journey import Journey
 from trundle.link.orders import Order
 from trundle.link.port import Port
@@ -84,15 +82,18 @@ class Board:
         """Store a policy. Return where the one that it replaced is kept on the host."""
         image = to_image(policy)
         self.greet()
-        replaced = None
-        if self.stored_crc not in (0, archive.image_crc(image)):
-            replaced = archive.find(self.name, self.stored_crc) or archive.keep_policy(
-                self.name, self.fetch(protocol.STORED_POLICY)
-            )
+        replaced = None if self.stored_crc == archive.image_crc(image) else self.back_up()
         archive.keep_policy(self.name, image)  # so that it need not be fetched back next time
         self._resuming(lambda: self._send(image, keep=True))
         self.stored_crc = archive.image_crc(image)
         return replaced
+
+    def back_up(self) -> Path | None:
+        """See that the host has a copy of the stored policy, if there is one, and say where."""
+        if not self.stored_crc:
+            return None
+        known = archive.find(self.name, self.stored_crc)
+        return known or archive.keep_policy(self.name, self.fetch(protocol.STORED_POLICY))
 
     def try_out(self, policy: Policy) -> None:
         """Make it the working policy, for orders with `trial`. The stored one stays."""

@@ -6,10 +6,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from trundle.errors import BoardError
 from trundle.sim.trace import ROW, Trace
 from trundle_core import actions, odometry, protocol
 
 _PATH_WRAP_MM = 1 << 23
+_ADVICE = {
+    protocol.HOST_SILENT: "check the cable, and that this computer is not overloaded",
+    protocol.STALLED: "free it; if nothing was in its way, run `trundle doctor`",
+    protocol.LOW_BATTERY: "charge it",
+    protocol.LATE_LOOP: "close any other program that has the port open",
+}
 
 
 class Status(NamedTuple):
@@ -81,6 +88,12 @@ class Journey:
     def path_m(self) -> float:
         """Net distance forward by odometry. A run that only spun may be a little below 0."""
         return ((self.status.path_mm + 1000) % _PATH_WRAP_MM - 1000) / 1000
+
+    def check(self, board_name: str) -> None:
+        """Raise BoardError, with what to do, if a fault ended the run."""
+        if self.faulted:
+            advice = _ADVICE.get(self.status.state, "run `trundle doctor`")
+            raise BoardError(f"{board_name} stopped itself: {self.outcome}; {advice}")
 
     def trace(self) -> Trace:
         """With odometry's poses, which drift from the true ones."""

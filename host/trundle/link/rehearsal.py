@@ -4,7 +4,8 @@ import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from trundle.grounds import Point
+from trundle.grounds import Point, Pose
+from trundle.sim.goal import Task
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Policy
@@ -18,7 +19,7 @@ _ROWS_A_FRAME = protocol.CHUNK_BYTES // 16
 _LEARN_ALL = controller.LEARN_LCS | controller.LEARN_FSL
 _ORDERS = (
     Order(learning=_LEARN_ALL, trial=True),
-    Order(learning=_LEARN_ALL, trial=True, goal=Point(2, 1), goal_radius_m=0.3, max_decisions=300),
+    Order(learning=_LEARN_ALL, trial=True, task=Task(Pose(0, 0, 0), Point(2, 1), 0.3, 300)),
 )
 
 

@@ -65,6 +65,11 @@ class Pace(Table):
     swing_m_s: Speed
     spin_m_s: Speed
 
+    @property
+    def fastest_wheel_m_s(self) -> float:
+        turning_m_s = max(self.turn30_m_s, self.turn60_m_s) + self.swing_m_s
+        return max(self.ahead_m_s, turning_m_s, self.spin_m_s)
+
 
 class Sensor(Table):
     kind: Annotated[str, one_of("sensor kind", ["sonar", "ir"])]
@@ -130,10 +135,7 @@ class Rover(Table):
 
     @model_validator(mode="after")
     def _can_drive_safely(self) -> Self:
-        pace = self.pace
-        fastest = max(
-            pace.ahead_m_s, max(pace.turn30_m_s, pace.turn60_m_s) + pace.swing_m_s, pace.spin_m_s
-        )
+        fastest = self.pace.fastest_wheel_m_s
         if fastest > self.wheels.top_speed_m_s + 1e-9:
             raise ValueError(f"pace asks {fastest:g} m/s of a wheel, above wheels.top_speed_m_s")
         if not any(sensor.reflex_m for sensor in self.sensors.values()):

@@ -1,1 +1,1 @@
-"""The virtual board: real MicroPython running the deployed files, with its pins in the simulator."""
+"""The virtual board: real MicroPython and the deployed files, with simulated pins."""

@@ -60,7 +60,7 @@ class Circuit:
         self._echoes = {n: (0, 0) for n, sensor in enumerate(self._sensors) if sensor.is_sonar}
         self._timed_out: set[int] = set()
         self._counters = [(0, 0, 0), (0, 0, 0)]  # wheel, direction and starting count
-        self._counts = [0, 0]
+        self.wheel_counts = [0, 0]
         self._now_us = 0
         self._state = np.zeros(_STATE_SIZE)
         self._pins = bytearray(bus.SNAPSHOT_BYTES - bus.LEVELS_AT)
@@ -115,10 +115,10 @@ class Circuit:
             (self.rover.encoders.left_pins, self.rover.encoders.right_pins)
         ):
             if set(pins) == set(wired):
-                self._counters[unit] = (wheel, 1 if pins == wired else -1, self._counts[wheel])
+                self._counters[unit] = (wheel, 1 if pins == wired else -1, self.wheel_counts[wheel])
 
     def counts(self) -> list[int]:
-        return [(self._counts[wheel] - start) * sign for wheel, sign, start in self._counters]
+        return [(self.wheel_counts[wheel] - start) * sign for wheel, sign, start in self._counters]
 
     def echo_on(self, pin: int) -> tuple[int, int]:
         """When the latest pulse on a pin rises and falls."""
@@ -138,8 +138,8 @@ class Circuit:
         right = self._speed("right", right, wheels.right_dead_band)
         _roll(self._scene, self.body, left, right, elapsed_s, self.lifted, self._state)
         x_m, y_m, heading, left_counts, right_counts, contact, speed = self._state.tolist()
-        self._counts[0] += int(left_counts)
-        self._counts[1] += int(right_counts)
+        self.wheel_counts[0] += int(left_counts)
+        self.wheel_counts[1] += int(right_counts)
         if contact and self.contact_us is None:
             self.contact_us = now_us
         if self.path is not None:

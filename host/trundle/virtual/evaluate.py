@@ -1,12 +1,12 @@
 """Scoring runs that the firmware drives on the virtual board, by the true pose."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from trundle.grounds import Ground, Pose
+from trundle.grounds import Ground, Point, Pose
+from trundle.sim.goal import GOAL_RADIUS_M, Task
 from trundle.link.board import Board
 from trundle.link.journey import Journey
 from trundle.link.orders import Order
@@ -14,7 +14,7 @@ from trundle.policy import Policy
 from trundle.sim.evaluate import Outing, plan_outings
 from trundle.sim.score import FULL_RUN_S, End, Run, score
 from trundle.virtual.board import VirtualBoard
-from trundle_core import protocol
+from trundle_core import controller, protocol
 
 
 def drive_outing(board: Board, outing: Outing, order: Order) -> tuple[Run, Journey]:
@@ -38,10 +38,10 @@ def drive_outing(board: Board, outing: Outing, order: Order) -> tuple[Run, Journ
     at_us = (began_s + trace["t_s"]) * 1e6
     trace["x_m"], trace["y_m"] = np.interp(at_us, times_us, xs), np.interp(at_us, times_us, ys)
     trace["heading_deg"] = np.degrees(np.interp(at_us, times_us, np.unwrap(headings))) % 360
-    if order.goal and end != "contact" and journey.status.state == protocol.ARRIVED:
-        miss_m = math.dist(order.goal, (trace["x_m"][-1], trace["y_m"][-1]))
-        end = "goal" if miss_m <= order.goal_radius_m else end
-    run = score(outing.ground, trace, end, order.seconds or FULL_RUN_S, route=bool(order.goal))
+    if order.task:
+        ended = controller.ARRIVED * (journey.status.state == protocol.ARRIVED)
+        end = order.task.end(trace, end == "contact", ended)
+    run = score(outing.ground, trace, end, order.seconds or FULL_RUN_S, route=bool(order.task))
     return replace(run, passed=run.passed and not journey.faulted), journey
 
 
@@ -49,19 +49,27 @@ def evaluate_on_board(
     board: Board,
     policy: Policy,
     grounds: Sequence[Ground],
-    order: Order,
     *,
     runs: int = 1,
+    seconds: float = FULL_RUN_S,
     start: Pose | None = None,
+    goal: Point | None = None,
+    goal_radius_m: float = GOAL_RADIUS_M,
+    seed: int = 0,
     on_run: Callable[[Run], None] = lambda _: None,
 ) -> list[Run]:
-    """As `sim.evaluate.evaluate`, from the same starts for the same `order.seed`."""
+    """As `sim.evaluate.evaluate`, and from the same starts for the same seed."""
     rover = board.rover()
-    plans = [plan_outings(ground, rover, runs, order.seed, start) for ground in grounds]
+    outings = [
+        each for ground in grounds for each in plan_outings(ground, rover, runs, seed, start)
+    ]
+    for outing in outings if goal else ():
+        outing.ground.check_places(rover.body.radius_m, outing.start, goal)
     board.try_out(policy)
     results = []
-    for outing in (outing for plan in plans for outing in plan):
-        own = replace(order, trial=True, seed=outing.seed, start=outing.start)
-        results.append(drive_outing(board, outing, own)[0])
+    for outing in outings:
+        task = goal and Task(outing.start, goal, goal_radius_m)
+        order = Order(seconds, seed=outing.seed, trial=True, task=task)
+        results.append(drive_outing(board, outing, order)[0])
         on_run(results[-1])
     return results

@@ -18,13 +18,13 @@ SETTING = "TRUNDLE_MICROPYTHON"
 
 @cache
 def micropython() -> Path:
-    """The interpreter that TRUNDLE_MICROPYTHON names, or conda-forge's, kept in the user's cache."""
+    """The interpreter that TRUNDLE_MICROPYTHON names, or else conda-forge's."""
     if sys.platform == "win32":
         raise BoardError("the virtual board needs Linux or macOS; on Windows, run it in WSL2")
     if named := os.environ.get(SETTING):
         if not (found := shutil.which(named)):
             raise BoardError(f"{SETTING} names {named}, which is not a program")
-        return Path(found)
+        return Path(found).absolute()
     prefix = platformdirs.user_cache_path("trundle") / f"micropython-{RELEASE}"
     if not (prefix / "ready").exists():
         _install(prefix)

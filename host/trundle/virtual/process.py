@@ -14,8 +14,9 @@ from trundle.virtual.standins import bus
 
 Operation = tuple[int, int, int, int, bytes]
 
-# A classic ESP32 has about 160 KB free. Objects are twice as large on a 64-bit interpreter.
-_HEAP_KB_PER_POINTER_BYTE = 40
+# What a classic ESP32 has free; the stand-ins take their share of it. The `w` doubles it on a
+# 64-bit interpreter, whose objects are twice as large.
+_HEAP = "heapsize=160wK"
 _START = Path(__file__).parent / "standins" / "start.py"
 _OPERATION = struct.Struct(bus.OPERATION)
 
@@ -34,13 +35,9 @@ class Process:
             },
         }
         self._process = subprocess.Popen(
-            [
-                interpreter,
-                "-X",
-                f"heapsize={_HEAP_KB_PER_POINTER_BYTE}wK",
-                _START,
-                json.dumps(settings, ensure_ascii=False),
-            ],
+            [interpreter, "-X", _HEAP, _START.name],
+            cwd=_START.parent,  # its arguments must be short, and a path may not be
+            env={**os.environ, "TRUNDLE_CHIP": json.dumps(settings, ensure_ascii=False)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

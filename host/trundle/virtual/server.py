@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -64,10 +65,10 @@ class Server:
 @contextmanager
 def serve_in_background(board: "VirtualBoard", real_time: bool = False) -> Iterator[str]:
     server, done = Server(board, real_time), threading.Event()
-    thread = threading.Thread(target=server.run, args=[lambda: not done.is_set()], daemon=True)
-    thread.start()
-    try:
-        yield server.url
-    finally:
-        done.set()
-        thread.join()
+    with ThreadPoolExecutor(1) as pool:
+        serving = pool.submit(server.run, lambda: not done.is_set())
+        try:
+            yield server.url
+        finally:
+            done.set()
+            serving.result()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-pins: "dict[str, Any]" = {}  # the chip's pin lists, from the command line
+pins: "dict[str, Any]" = {}  # the chip's pin lists, from the host
 
 
 class Pin:

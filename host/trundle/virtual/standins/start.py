@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-settings = json.loads(sys.argv[1])
+settings = json.loads(os.getenv("TRUNDLE_CHIP"))
 names = {"__name__": "__main__"}
 say = chip.send
 
@@ -70,7 +70,7 @@ def raw_repl() -> None:
     while (byte := chip.receive()) != 2:
         if byte == 1:
             # Raw-paste mode is understood, and declined.
-            say(b"R\x00>" if code == b"\x05A" else b"raw REPL; CTRL-B to exit\r\n>")
+            say(b"R\x00" if code == b"\x05A" else b"raw REPL; CTRL-B to exit\r\n>")
         elif byte == 4:
             say(b"OK")
             if not code:

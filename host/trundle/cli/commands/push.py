@@ -1,0 +1,19 @@
+from trundle.cli import options, output
+
+
+def command(
+    policy: options.PolicyName, port: options.Port = None, as_json: options.Json = False
+) -> None:
+    """Store a policy on a board. The one that it had is kept on this computer."""
+    from trundle.connect import connect
+    from trundle.policy import load_policy
+
+    rules = load_policy(policy)
+    with connect(port) as board:
+        replaced = board.push(rules)
+    output.emit(
+        as_json,
+        {"name": board.name, "rules": len(rules.rules), "saved": replaced and str(replaced)},
+        [f"Stored {len(rules.rules)} rules on {board.name}."]
+        + [f"What it had before is in {replaced}"] * bool(replaced),
+    )

@@ -1,0 +1,1 @@
+"""Checking and measuring a built rover, with a person's help."""
