@@ -56,7 +56,9 @@ def test_the_strong_breed_and_the_weak_are_replaced(random):
     policy = Policy((*strong, Rule(0, 0, 0, 1)))
     children = set()
     for _ in range(200):
-        *parents, child = breed(policy, random, Breeding(crossover=1.0, mutation=0.0)).rules
+        *parents, child = breed(
+            policy, random, Breeding(offspring=1, crossover=1.0, mutation=0.0)
+        ).rules
         assert tuple(parents) == strong
         children.add(child)
     crossed = {child for child in children if child.value not in (0, 0xFFFF)}
@@ -67,7 +69,7 @@ def test_the_strong_breed_and_the_weak_are_replaced(random):
 
 def test_mutation_gives_a_position_one_of_its_other_symbols(random):
     policy = Policy((Rule(0xFF00, 0xF000, 2),))
-    (child,) = breed(policy, random, Breeding(mutation=1.0)).rules
+    (child,) = breed(policy, random, Breeding(offspring=1, mutation=1.0)).rules
     assert (child.care ^ 0xFF00) | (child.value ^ 0xF000) == 0xFFFF
 
 

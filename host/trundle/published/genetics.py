@@ -7,8 +7,10 @@ import numpy as np
 
 from trundle.errors import InputError
 from trundle.policy import Learning, Policy, Rule
+from trundle.policy.brain import make_brain
+from trundle.rover import load_rover
 from trundle.sim.compiled import compiler
-from trundle_core import actions, lcs, rng
+from trundle_core import actions, controller, lcs, rng
 from trundle_core.native import ptr32
 
 compiled = compiler(__file__)
@@ -25,7 +27,7 @@ class Breeding(NamedTuple):
     """The GA's settings. The paper gives all but `offspring`."""
 
     niches: bool = True  # mates share an action; otherwise the GA is panmictic
-    offspring: int = 1  # for each of the five actions
+    offspring: int = 3  # for each of the five actions
     crossover: float = 0.8
     mutation: float = 0.002  # at each position
     last_temperature: int = lcs.ONE // 2
@@ -48,6 +50,12 @@ def random_policy(size: int, random: np.random.Generator) -> Policy:
     )
 
 
+def random_engine(learning: Learning, random: np.random.Generator) -> ptr32:
+    """The core's rule array, holding a random population with these settings."""
+    policy = replace(random_policy(learning.population, random), learning=learning)
+    return make_brain(policy, load_rover())[controller.RULES]
+
+
 def breed(policy: Policy, random: np.random.Generator, breeding: Breeding = PUBLISHED) -> Policy:
     """The policy after one run of the GA, and one step of annealing."""
     rules, dice = lcs.create(), rng.create()
@@ -65,8 +73,8 @@ def breed(policy: Policy, random: np.random.Generator, breeding: Breeding = PUBL
 @compiled
 def run_ga(rules: ptr32, dice: ptr32, breeding: Breeding) -> None:
     """`breed`, in the core's own array."""
-    for _ in range(breeding.offspring):
-        for action in range(actions.RULE_ACTIONS):
+    for action in range(actions.RULE_ACTIONS):
+        for _ in range(breeding.offspring):
             _replace_one(rules, dice, action if breeding.niches else _ANY_ACTION, breeding)
     if rules[lcs.TEMPERATURE] > breeding.last_temperature:
         cooler = int(rules[lcs.TEMPERATURE] * _COOLING)
