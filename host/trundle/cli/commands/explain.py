@@ -1,0 +1,169 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from trundle.cli import options, output
+from trundle.errors import InputError
+
+if TYPE_CHECKING:
+    from trundle.policy import Policy
+    from trundle.rover import Rover
+    from trundle.sim.trace import Trace
+
+Told = tuple[dict[str, Any], list[str]]
+
+_RANGES = "LEFT,FRONT_LEFT,AHEAD_LEFT,CROSS_LEFT,CROSS_RIGHT,AHEAD_RIGHT,FRONT_RIGHT,RIGHT"
+
+
+def command(
+    policy: options.PolicyName,
+    ranges: Annotated[
+        str | None,
+        Option(metavar="M,...", help="Decide on these eight ranges from the body, left to right."),
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="POLICY", help="Tell how POLICY differs from this earlier one.")
+    ] = None,
+    ground: Annotated[
+        list[str] | None,
+        Option("--ground", metavar="GROUND", help="Count decisions here, not on generated ones."),
+    ] = None,
+    log: Annotated[
+        Path | None, Option(metavar="CSV", help="Count decisions in this trace or rover's log.")
+    ] = None,
+    rover: options.RoverName = None,
+    scale: options.Scale = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read out a policy's rules and how often each decides, one decision, or what has changed."""
+    from trundle.grounds import load_grounds
+    from trundle.policy import explain, load_policy
+    from trundle.rover import load_rover
+    from trundle.sim.trace import read_trace
+
+    if ranges is not None and (against or ground or log):
+        raise InputError("--ranges does not go with --against, --ground or --log")
+    if ground and log:
+        raise InputError("give --ground or --log, not both")
+    rules, body = load_policy(policy), load_rover(rover)
+    if ranges is not None:
+        told = _decision(rules, body, options.numbers("--ranges", ranges, _RANGES))
+    else:
+        earlier = load_policy(against) if against else None
+        places = load_grounds(ground or (), scale)
+        traces = [read_trace(log)] if log else explain.sample_drives(rules, body, places)
+        where = f"in {log}" if log else "on " + " ".join(ground or explain.SAMPLE_GROUNDS)
+        if earlier:
+            told = _changes(earlier, rules, traces, where)
+        else:
+            crisp, lines = _rules(rules, traces, where)
+            fuzzy, more = _fuzzy_rules(rules, traces, where, logged=bool(log))
+            told = crisp | fuzzy, lines + more
+    output.emit(as_json, *told)
+
+
+def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
+    from trundle.policy.explain import lcs_ranges, rule_words, usage
+
+    ranges_mm = lcs_ranges(traces)
+    records: list[dict[str, Any]] = [
+        {"rule": number, "words": rule_words(rule), "strength": rule.strength / 100}
+        | used._asdict()
+        for number, (rule, used) in enumerate(
+            zip(policy.rules, usage(policy, ranges_mm), strict=True), 1
+        )
+    ]
+    rows: list[tuple[object, ...]] = [("rule", "decides", "matches", "strength", "")]
+    rows += [
+        (
+            r["rule"],
+            f"{r['decides']:6.1%}",
+            f"{r['matches']:6.1%}",
+            f"{r['strength']:g}",
+            r["words"],
+        )
+        for r in sorted(records, key=lambda record: -record["decides"])
+    ]
+    lines = [
+        *output.table(rows),
+        "",
+        f"Counted over {len(ranges_mm):,} decisions {where}. Matching rules vote with their",
+        "strengths; the one that decides is the strongest voter for the action that wins.",
+    ]
+    empty = ["No driving rules: the rover goes ahead until the reflex turns it."]
+    return {"decisions": len(ranges_mm), "rules": records}, lines if records else empty
+
+
+def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bool) -> Told:
+    from trundle.policy.explain_fuzzy import best_route_trace, fuzzy_usage, route_words
+    from trundle_core import fsl
+
+    if policy.route is None:
+        return {"fuzzy_rules": []}, []
+    if policy.route_learning.inputs == fsl.PLACE and not logged:
+        traces, where = [best_route_trace(policy.route)], "along the best route"
+    used = fuzzy_usage(policy, traces)
+    rows = [("say", "worth (mm)", "")]
+    rows += [(f"{rule.say:6.1%}", f"{max(rule.q_mm):+}", rule.words) for rule in used]
+    return {"fuzzy_rules": [rule._asdict() for rule in used]}, [
+        "",
+        f"{route_words(policy.route)}:",
+        *output.table(rows),
+        "",
+        f"Fuzzy rules act together. A rule's say is its share of the truth {where}.",
+    ]
+
+
+def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
+    from trundle.policy.explain import ACTION_WORDS, SENSOR_WORDS, decide, rule_words
+    from trundle_core import actions
+
+    levels, matched, tally, action, layer = decide(policy, rover, ranges_m)
+    ballots: list[tuple[object, ...]] = []
+    for choice in sorted(range(len(tally)), key=lambda choice: -tally[choice]):
+        if tally[choice]:
+            ballots.append((ACTION_WORDS[choice], f"{tally[choice] / 100:g}", ""))
+        for number, rule in ((number, policy.rules[number]) for number in matched):
+            if rule.action == choice:
+                ballots.append(
+                    (f"  rule {number + 1}", f"{rule.strength / 100:g}", rule_words(rule))
+                )
+    reason = "the strongest vote" if matched else "no rule matches"
+    if layer == actions.REFLEX:
+        reason = "something is too near, so the reflex overrides the rules"
+    result = {
+        "action": actions.ACTION_NAMES[action],
+        "layer": actions.LAYER_NAMES[layer],
+        "levels": dict(zip(rover.sensors, levels, strict=True)),
+        "matched": [number + 1 for number in matched],
+        "votes": {actions.ACTION_NAMES[choice]: total / 100 for choice, total in enumerate(tally)},
+    }
+    return result, [
+        *output.table(
+            list(zip(SENSOR_WORDS, map("{:.2f} m".format, ranges_m), levels, strict=True))
+        ),
+        "",
+        *([*output.table(ballots), ""] if ballots else []),
+        f"Decision: {ACTION_WORDS[action]} ({reason}).",
+    ]
+
+
+def _changes(old: "Policy", new: "Policy", traces: "list[Trace]", where: str) -> Told:
+    from trundle.policy.explain import ACTION_WORDS, differences, disagreements, lcs_ranges
+    from trundle.policy.explain_fuzzy import fuzzy_differences
+
+    changes, ranges_mm = differences(old, new) + fuzzy_differences(old, new), lcs_ranges(traces)
+    swaps = disagreements(old, new, ranges_mm)
+    share = sum(share for _, _, share in swaps)
+    lines = [
+        *changes,
+        "",
+        f"They decide differently in {share:.1%} of {len(ranges_mm):,} decisions {where}.",
+        *(
+            f"{part:6.1%}  {ACTION_WORDS[was]} becomes {ACTION_WORDS[now]}"
+            for was, now, part in swaps
+        ),
+    ]
+    result = {"changes": changes, "decisions": len(ranges_mm), "disagreement": share}
+    return result, lines if changes else ["No rule, level or setting differs."]
