@@ -19,6 +19,9 @@ def command(
         Option(metavar="N", min=1, max=100_000, help="The default takes about a minute."),
     ] = None,
     rules: Annotated[int, Option(metavar="N", min=2, max=256, help="At most so many.")] = 40,
+    report: Annotated[
+        Path | None, Option(metavar="HTML", help="Also try the policy out, and report here.")
+    ] = None,
     rover: options.RoverName = None,
     scale: options.Scale = None,
     seed: options.Seed = 0,
@@ -32,12 +35,14 @@ def command(
     from trundle import files
     from trundle.grounds import load_grounds
     from trundle.policy import load_policy, save_policy
+    from trundle.report import check_report_path, sources, training_results, write_report
     from trundle.rover import load_rover
     from trundle.training.trainer import GENERATIONS, train
 
     places, body = load_grounds(grounds or (), scale), load_rover(rover)
     first = load_policy(start_from) if start_from else None
     files.check_writable(out)
+    check_report_path(report)
     generations = generations or GENERATIONS
     with output.progress("Evolving", generations) as step:
         training = train(
@@ -51,12 +56,17 @@ def command(
             on_generation=lambda now: step(f"fitness {now.fitness:.1f}"),
         )
     save_policy(training.policy, out)
+    if report:
+        tried = training_results(str(out), training.policy, training.history, body, places, jobs)
+        write_report(tried, report)
     tried_on = " ".join(grounds or ["track:1-200", "room:1-200"])
     count, done = len(training.policy.rules), len(training.history)
     output.emit(
         as_json,
         {
             "policy": str(out),
+            "report": report and str(report),
+            **sources("train", out, rover, scale, grounds=grounds or ()),
             "rules": count,
             "interrupted": training.interrupted,
             "generations": [generation._asdict() for generation in training.history],
@@ -64,6 +74,7 @@ def command(
         [
             f"{'Stopped early. ' * training.interrupted}Wrote {count} rules to {out} "
             f"after {done} generations.",
+            *([f"Wrote {report}; open it in a browser."] if report else []),
             f"To score it: trundle evaluate {out} {tried_on}",
         ],
     )

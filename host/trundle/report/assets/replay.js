@@ -1,0 +1,200 @@
+// Plays recorded runs. It decides nothing: levels, matches and votes all come from the core.
+// Frame n shows pose n and the decision made there, which is in row n + 1.
+"use strict";
+const one = (selector) => document.querySelector(selector);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const data = JSON.parse(one("#data").textContent);
+const cards = all(".card");
+const slider = one("#time");
+
+const CLOSE_UP_M = 2.6;
+const TRAIL_FRAMES = 80;
+const LAYERS = {
+  reflex: ["reflex", "Something was too near, or a sensor was blind, so the reflex overrode the rules."],
+  lcs: ["rules", "The rules drove: those that match the sensors vote, and the strongest action wins."],
+  fsl: ["route", "The route learner steered for the goal. The rules take over only near obstacles."],
+  tutor: ["tutor", "A person, or a learner outside the core, chose this action."],
+};
+const ENDS = {
+  contact: "Contact. This was the last decision before it.",
+  goal: "It reached the goal.",
+  timeout: "The run ended here.",
+  log: "The log ends here.",
+};
+
+let replay;
+let frame = 0;
+let playing = null; // the run's time and the page's, as of the last picture
+
+const lastFrame = () => replay.ms.length - 1;
+const layerAt = (row) => data.layers[replay.layer[row]];
+const reflexFires = (at) => layerAt(at + 1) === "reflex" && (at === 0 || layerAt(at) !== "reflex");
+const turns = (at) => replay.action[at + 1] !== 0 && (at === 0 || replay.action[at] === 0);
+const decides = (run, at, rule) =>
+  data.layers[run.layer[at + 1]] === "lcs" && data.ballots[run.ballot[at + 1]].decider === rule;
+
+function framesWhere(test, run = replay) {
+  return [...run.ms.keys()].slice(0, -1).filter(test);
+}
+
+function choose(number, at = 0) {
+  replay = data.replays[number];
+  const map = cards[number].querySelector("svg");
+  one("#scenery").replaceChildren(...map.firstElementChild.cloneNode(true).children);
+  one("#stage").classList.toggle("bare", map.classList.contains("bare"));
+  one("#which").selectedIndex = number;
+  cards.forEach((card, other) => card.classList.toggle("chosen", other === number));
+  slider.max = lastFrame();
+  const firings = framesWhere(reflexFires);
+  one("#ticks").setAttribute("viewBox", `0 0 ${lastFrame() || 1} 1`);
+  one("#ticks path").setAttribute("d", firings.map((firing) => `M${firing},0v1`).join(""));
+  one("#next-reflex").disabled = !firings.length;
+  one("#next-turn").disabled = !framesWhere(turns).length;
+  seek(at);
+}
+
+function seek(at) {
+  pause();
+  show(Math.max(0, Math.min(at, lastFrame())));
+}
+
+function seekNext(test) {
+  const found = framesWhere(test);
+  seek(found.find((at) => at > frame) ?? found[0]);
+}
+
+function show(at, part = 0) {
+  frame = slider.value = at;
+  const row = Math.min(at + 1, lastFrame());
+  const between = (values) => values[at] + part * (values[row] - values[at]);
+  const turned = ((replay.heading_deg[row] - replay.heading_deg[at]) % 360 + 540) % 360 - 180;
+  drawRover(between(replay.x_mm) / 1000, between(replay.y_mm) / 1000, replay.heading_deg[at] + part * turned);
+  one("#clock").value = `${(between(replay.ms) / 1000).toFixed(1)} s`;
+
+  const layer = layerAt(row);
+  const ended = at === lastFrame();
+  one("#layer").className = `tag ${layer}`;
+  one("#layer").textContent = LAYERS[layer][0];
+  one("#shell").setAttribute("class", ended && replay.end === "contact" ? "contact" : layer);
+  one("#action").textContent = data.actions[replay.action[row]];
+  one("#reason").textContent = ended ? ENDS[replay.end] : LAYERS[layer][1];
+  const ballot = data.ballots[replay.ballot[row]];
+  showSenses(replay.ranges_mm[row], ballot);
+  if (one("#votes")) showVotes(ballot, layer === "lcs" ? replay.action[row] : null);
+}
+
+function drawRover(x, y, heading) {
+  one("#rover").setAttribute("transform", `translate(${x} ${y}) rotate(${heading})`);
+  const trail = [];
+  for (let at = Math.max(frame - TRAIL_FRAMES, 0); at <= frame; at++) {
+    trail.push(`${replay.x_mm[at] / 1000},${replay.y_mm[at] / 1000}`);
+  }
+  one("#trail").setAttribute("d", `M${trail.join(" ")} ${x},${y}`);
+  const whole = one(".card.chosen svg").getAttribute("viewBox");
+  const close = `${x - CLOSE_UP_M / 2} ${-y - CLOSE_UP_M / 2} ${CLOSE_UP_M} ${CLOSE_UP_M}`;
+  one("#stage").setAttribute("viewBox", one("#follow").checked ? close : whole);
+}
+
+function fill(row, share) {
+  row.querySelector(".share span").style.width = `${100 * share}%`;
+}
+
+function showSenses(ranges, ballot) {
+  const cones = all(".cone");
+  all("#senses tr").forEach((row, sensor) => {
+    const range = Math.min(ranges[sensor], data.far_mm);
+    const tint = data.levels ? `level-${ballot.levels[sensor]}` : "";
+    cones[sensor].setAttribute("transform", `scale(${range / 1000})`);
+    cones[sensor].setAttribute("class", `cone ${tint}`);
+    row.className = tint;
+    fill(row, range / data.far_mm);
+    row.cells[2].textContent = range < data.far_mm ? `${(range / 1000).toFixed(2)} m` : "nothing";
+    row.cells[3].textContent = data.levels ? data.levels[ballot.levels[sensor]] : "";
+  });
+}
+
+function showVotes(ballot, taken) {
+  for (const row of all("#votes tr")) {
+    const action = Number(row.dataset.action);
+    row.classList.toggle("taken", action === taken);
+    fill(row, ballot.tally[action] / Math.max(...ballot.tally, 1));
+    row.cells[2].textContent = ballot.tally[action] / 100 || "";
+  }
+  const voters = ballot.matched.map((rule) => {
+    const row = one(`#rule-${rule}`);
+    const strength = Number(row.querySelector(".strength").textContent);
+    const won = Number(row.dataset.action) === taken;
+    const item = document.createElement("li");
+    item.value = rule + 1;
+    item.textContent = `${row.querySelector(".words").textContent} (${strength})`;
+    item.className = won ? (rule === ballot.decider ? "won decider" : "won") : "";
+    return { item, won, strength };
+  });
+  voters.sort((a, b) => b.won - a.won || b.strength - a.strength);
+  one("#matched").replaceChildren(...voters.map(({ item }) => item));
+  if (!voters.length) one("#matched").textContent = "None, which means ahead.";
+}
+
+function pause() {
+  if (playing) cancelAnimationFrame(playing.request);
+  playing = null;
+  one("#play").textContent = "Play";
+}
+
+function play() {
+  if (frame === lastFrame()) show(0);
+  playing = { ms: replay.ms[frame], now: null, request: requestAnimationFrame(tick) };
+  one("#play").textContent = "Pause";
+}
+
+function tick(now) {
+  playing.ms += (now - (playing.now ?? now)) * one("#speed").value;
+  playing.now = now;
+  let at = frame;
+  while (at < lastFrame() && replay.ms[at + 1] <= playing.ms) at++;
+  if (at === lastFrame()) return seek(at);
+  show(at, (playing.ms - replay.ms[at]) / (replay.ms[at + 1] - replay.ms[at]));
+  playing.request = requestAnimationFrame(tick);
+}
+
+function visit(number, at) {
+  choose(number, at);
+  one("#replay").scrollIntoView({ block: "nearest" });
+}
+
+// The next moment at which a rule decides: later in this run, or else in the runs after it.
+function findRule(rule) {
+  const current = data.replays.indexOf(replay);
+  for (let step = 0; step <= data.replays.length; step++) {
+    const number = (current + step) % data.replays.length;
+    const run = data.replays[number];
+    const [at] = framesWhere((at) => (step > 0 || at > frame) && decides(run, at, rule), run);
+    if (at !== undefined) return [number, at];
+  }
+}
+
+slider.oninput = () => seek(Number(slider.value));
+one("#play").onclick = () => (playing ? seek(frame) : play());
+one("#back").onclick = () => seek(frame - 1);
+one("#forward").onclick = () => seek(frame + 1);
+one("#next-turn").onclick = () => seekNext(turns);
+one("#next-reflex").onclick = () => seekNext(reflexFires);
+one("#follow").onchange = () => show(frame);
+one("#which").onchange = (event) => choose(event.target.selectedIndex);
+cards.forEach((card, number) => (card.onclick = () => visit(number, 0)));
+for (const button of all("[data-contact]")) {
+  const number = data.replays.findIndex((run) => run.label === button.dataset.contact);
+  button.onclick = () => visit(number, Infinity);
+}
+const deciders = new Set();
+for (const run of data.replays) {
+  run.layer.forEach((layer, row) => {
+    if (row && data.layers[layer] === "lcs") deciders.add(data.ballots[run.ballot[row]].decider);
+  });
+}
+for (const button of all("[data-rule]")) {
+  const rule = Number(button.dataset.rule);
+  button.disabled = !deciders.has(rule);
+  button.onclick = () => visit(...findRule(rule));
+}
+choose(0);

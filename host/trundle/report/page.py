@@ -1,0 +1,124 @@
+"""Filling in the page. Jinja escapes every name, so those from users' files stay text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from trundle import files
+from trundle.errors import InputError
+from trundle.policy import explain
+from trundle.policy.explain_fuzzy import fuzzy_usage, route_words
+from trundle.report.replays import choose_replays, script_data
+from trundle.report.results import Results
+from trundle.sim.score import Run, pass_rate, reflex_counts, reflex_share
+from trundle_core import actions, sensing
+
+_MOST_LISTED = 500
+
+
+def check_report_path(path: Path | None) -> None:
+    """Refuse now a report that could not be written, or that would replace some other file."""
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: a report's name ends in .html")
+    if path:
+        files.check_writable(path)
+
+
+def write_report(results: Results, path: Path) -> None:
+    check_report_path(path)
+    files.write(path, report_html(results))
+
+
+def report_html(results: Results) -> str:
+    from trundle.report import drawings  # matplotlib is slow to load, and most commands need none
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["percent"] = "{:.1%}".format
+    replays = choose_replays(results)
+    data, differing = script_data(replays, results.policy) if replays else ({}, 0)
+    grounds = list(dict.fromkeys(replay.ground for replay in replays if replay.ground))
+    html = environment.get_template("page.html").render(
+        results=results,
+        facts={**results.facts, **_log_facts(results)},
+        scores=_scores(results),
+        curves=drawings.curves(results),
+        grounds=grounds,
+        outline=drawings.floor_outline,
+        replays=[(replay, drawings.sketch(replay)) for replay in replays],
+        differing=differing,
+        listed=results.runs[:_MOST_LISTED],
+        sensors=list(zip(explain.SENSOR_WORDS, results.rover.sensors.values(), strict=True)),
+        action_words=explain.ACTION_WORDS,
+        data={
+            **data,
+            "actions": explain.ACTION_WORDS,
+            "layers": actions.LAYER_NAMES,
+            "levels": explain.LEVEL_WORDS if results.policy else None,
+            "far_mm": sensing.FAR_MM,
+        },
+        **_rules(results),
+    )
+    # A file's name need not be valid Unicode.
+    return html.encode(errors="replace").decode()
+
+
+def _scores(results: Results) -> list[dict[str, Any]]:
+    drivers: list[tuple[str, Sequence[Run]]] = [("this policy", results.runs)]
+    drivers += results.beside.items()
+    rows = []
+    for kind in dict.fromkeys(run.kind for _, runs in drivers for run in runs):
+        for driver, all_runs in drivers:
+            if runs := [run for run in all_runs if run.kind == kind]:
+                rows.append(
+                    {
+                        "kind": kind,
+                        "driver": driver,
+                        "other": all_runs is not results.runs,
+                        "rate": pass_rate(runs),
+                        "contacts": sum(run.end == "contact" for run in runs),
+                        "firings": sum(run.reflex_firings for run in runs),
+                        "reflex_share": reflex_share(runs),
+                    }
+                )
+    return rows
+
+
+def _log_facts(results: Results) -> dict[str, str]:
+    if results.log is None:
+        return {}
+    log = results.log
+    by_reflex, firings = reflex_counts(log)
+    return {
+        "Logged": f"{len(log) - 1:,} decisions in {log['t_s'][-1] - log['t_s'][0]:,.0f} s",
+        "The reflex": f"fired {firings} times and made {by_reflex / max(len(log) - 1, 1):.1%}",
+    }
+
+
+def _rules(results: Results) -> dict[str, Any]:
+    policy = results.policy
+    if policy is None:
+        return {"rules": [], "counted": 0, "fuzzy_rules": [], "route": ""}
+    traces = [run.trace for run in results.runs[:_MOST_LISTED] if run.trace is not None]
+    traces += [] if results.log is None else [results.log]
+    ranges_mm = explain.lcs_ranges(traces)
+    used = explain.usage(policy, ranges_mm)
+    return {
+        "rules": [
+            {"number": number, "words": explain.rule_words(rule), "rule": rule, **use._asdict()}
+            for number, (rule, use) in enumerate(zip(policy.rules, used, strict=True))
+        ],
+        "counted": len(ranges_mm),
+        "fuzzy_rules": fuzzy_usage(
+            policy, traces[-3:] if results.goal or results.log is not None else []
+        ),
+        "route": route_words(policy.route),
+    }

@@ -1,0 +1,120 @@
+"""Runs as the page's script plays them. The core has cast every vote beforehand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trundle.grounds import Ground
+from trundle.policy import Policy
+from trundle.policy.explain import ballots, levels_in
+from trundle.policy.votes import states_of
+from trundle.report.results import Results
+from trundle.sim.score import Run
+from trundle.sim.trace import Trace
+from trundle_core import actions
+
+WHOLE_RUNS = 12
+MOST_CONTACTS = 200  # beyond WHOLE_RUNS, only the approach to each is kept
+MOST_ROWS = 120_000  # in one report, shared evenly; a longer run keeps its end
+
+_APPROACH_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Replay:
+    label: str
+    trace: Trace
+    ground: Ground | None
+    run: Run | None  # None for a log
+    whole: bool  # False for the approach to a contact
+    cut_rows: int  # left out from its beginning
+
+
+def worth_replaying(runs: Mapping[int, Run]) -> dict[int, bool]:
+    """The numbers of the runs to show, each with whether to show it whole.
+
+    Up to half of the whole ones are the first failures. The rest are spread from first to last.
+    """
+    whole = set([number for number, run in runs.items() if not run.passed][: WHOLE_RUNS // 2])
+    others = [number for number in runs if number not in whole]
+    count = min(WHOLE_RUNS - len(whole), len(others))
+    whole |= {others[round(at)] for at in np.linspace(0, len(others) - 1, count)}
+    contacts = [number for number, run in runs.items() if run.end == "contact"][:MOST_CONTACTS]
+    return {number: number in whole for number in sorted({*whole, *contacts})}
+
+
+def choose_replays(results: Results) -> list[Replay]:
+    grounds = {ground.name: ground for ground in results.grounds}
+    traced = {number: run for number, run in enumerate(results.runs) if run.trace is not None}
+    chosen = worth_replaying(traced)
+    most = MOST_ROWS // max(sum(chosen.values()) + (results.log is not None), 1)
+    replays = []
+
+    def add(label: str, trace: Trace, ground: Ground | None, run: Run | None, whole: bool) -> None:
+        kept = trace[-(most if whole else _APPROACH_ROWS) :]
+        replays.append(Replay(label, kept, ground, run, whole, len(trace) - len(kept)))
+
+    for number, whole in chosen.items():
+        run = traced[number]
+        assert run.trace is not None
+        label = f"{'Episode' if results.episodes else 'Run'} {number + 1}"
+        add(label, run.trace, grounds.get(run.ground), run, whole)
+    if results.log is not None:
+        add("The log", results.log, next(iter(results.grounds), None), None, whole=True)
+    return replays
+
+
+def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str, Any], int]:
+    """The replays, whose rows point into one table of ballots.
+
+    Also how many of the LCS's recorded decisions are not this policy's greedy choice.
+    """
+    policy_used = policy or Policy()
+    rows = np.concatenate([replay.trace for replay in replays])
+    states, places = np.unique(states_of(policy_used, rows["ranges_mm"]), return_inverse=True)
+    cast = ballots(policy_used, states)
+    differing = (cast.choices[places] != rows["action"]) & (rows["layer"] == actions.LCS)
+    parts = np.split(places, np.cumsum([len(replay.trace) for replay in replays])[:-1])
+    data = {
+        "replays": [_columns(replay, part) for replay, part in zip(replays, parts, strict=True)],
+        "ballots": [
+            {
+                "levels": levels_in(state),
+                "matched": np.flatnonzero(matched).tolist(),
+                "tally": tally,
+                "decider": decider,
+            }
+            for state, matched, tally, decider in zip(
+                states.tolist(),
+                cast.matched,
+                cast.tally.tolist(),
+                cast.deciders.tolist(),
+                strict=True,
+            )
+        ],
+    }
+    return data, int(differing.sum()) if policy else 0
+
+
+def _columns(replay: Replay, ballot_numbers: Any) -> dict[str, Any]:
+    trace = replay.trace
+
+    def whole(column: str, scale: int) -> Any:
+        return (
+            np.round(np.clip(trace[column].astype(float), -1e9, 1e9) * scale).astype(int).tolist()
+        )
+
+    return {
+        "label": replay.label,
+        "end": replay.run.end if replay.run else "log",
+        "ms": whole("t_s", 1000),
+        "x_mm": whole("x_m", 1000),
+        "y_mm": whole("y_m", 1000),
+        "heading_deg": whole("heading_deg", 1),
+        "action": trace["action"].tolist(),
+        "layer": trace["layer"].tolist(),
+        "ranges_mm": trace["ranges_mm"].tolist(),
+        "ballot": ballot_numbers.tolist(),
+    }

@@ -1,0 +1,62 @@
+"""What a report is made from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from trundle.grounds import Ground, Point, load_grounds
+from trundle.policy import Policy
+from trundle.policy.explain import SAMPLE_GROUNDS
+from trundle.rover import Rover, load_rover
+from trundle.sim.evaluate import evaluate
+from trundle.sim.goal import GOAL_RADIUS_M
+from trundle.sim.score import Run
+from trundle.sim.trace import Trace
+from trundle.training.search import Generation
+
+_TRIAL_RUNS = 20
+
+
+@dataclass(frozen=True)
+class Results:
+    """A report has a section for each of these that is given."""
+
+    title: str
+    policy: Policy | None = None  # without it, a replay shows no rules
+    rover: Rover = field(default_factory=load_rover)
+    grounds: Sequence[Ground] = ()  # found by each run's `ground`; a log is drawn on the first
+    runs: Sequence[Run] = ()  # those with a trace can be replayed
+    beside: Mapping[str, Sequence[Run]] = field(default_factory=dict)  # other drivers, by name
+    history: Sequence[Generation] = ()
+    log: Trace | None = None
+    goal: Point | None = None
+    goal_radius_m: float = GOAL_RADIUS_M
+    episodes: bool = False  # the runs followed one another, learning a route
+    shortest_m: float | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)  # shown under the title
+
+
+def training_results(
+    name: str,
+    policy: Policy,
+    history: Sequence[Generation],
+    rover: Rover,
+    grounds: Sequence[Ground] = (),
+    jobs: int | None = None,
+) -> Results:
+    """A training, with some runs of its policy: on its own grounds, or else on unseen ones."""
+    where = "new starts on the grounds that it trained on" if grounds else "unseen grounds"
+    grounds = grounds[:_TRIAL_RUNS] or load_grounds(SAMPLE_GROUNDS)
+    each = _TRIAL_RUNS // len(grounds)
+    runs = evaluate(policy, grounds, runs=each, rover=rover, jobs=jobs, keep_traces=True)
+    alone = evaluate(Policy(), grounds, runs=each, rover=rover, jobs=jobs)
+    facts = {"Generations": str(len(history)), "Tried on": where}
+    return Results(
+        f"Training {name}",
+        policy,
+        rover,
+        grounds,
+        runs,
+        {"reflex alone": alone},
+        history,
+        facts=facts,
+    )

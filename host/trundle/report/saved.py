@@ -1,0 +1,162 @@
+"""Results from files: a command's `--json` output with its traces, or a rover's log."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from trundle import files
+from trundle.errors import InputError
+from trundle.grounds import Point, load_ground, load_grounds
+from trundle.policy import load_policy
+from trundle.report.replays import worth_replaying
+from trundle.report.results import Results, training_results
+from trundle.rover import load_rover
+from trundle.sim.goal import GOAL_RADIUS_M
+from trundle.sim.score import End, Run
+from trundle.sim.trace import read_trace
+from trundle.training.search import Generation
+
+_MAX_BYTES = 100_000_000
+
+Count = Annotated[int, Field(ge=0, le=10**9)]
+Size = Annotated[float, Field(ge=0, le=1e9)]
+
+
+class _Open(BaseModel):
+    """A command's output holds more than a report needs."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class _Run(_Open):
+    ground: str
+    kind: Literal["track", "room", "route"]
+    end: End
+    passed: bool
+    decisions: Count
+    seconds: Size
+    reflex_decisions: Count
+    reflex_firings: Count
+    path_m: Size
+    progress_m: Size | None = None
+    cells: Count | None = None
+    trace: str | None = None
+
+
+class _Sources(_Open):
+    version: files.Version
+    command: str
+    policy: str | None = None
+    rover: str | None = None
+    scale: float | None = None
+    grounds: list[str] = []
+    goal: Point | None = None
+    goal_radius_m: Size = GOAL_RADIUS_M
+    shortest_m: Size | None = None
+
+
+class _Output(_Open):
+    sources: _Sources
+    runs: list[_Run] = []
+    generations: list[Generation] = []
+
+
+def sources(
+    command: str,
+    policy: str | Path | None,
+    rover: str | None,
+    scale: float | None,
+    *,
+    grounds: Sequence[str] = (),
+    goal: Point | None = None,
+    goal_radius_m: float = GOAL_RADIUS_M,
+    shortest_m: float | None = None,
+) -> dict[str, Any]:
+    """The entry that makes a command's JSON output readable by `read_results`.
+
+    `grounds` are a training's; a run names its own. The runs of a `route` command are episodes.
+    """
+    named = _Sources(
+        version=1,
+        command=command,
+        policy=None if policy is None else str(policy),
+        rover=rover,
+        scale=scale,
+        grounds=list(grounds),
+        goal=goal,
+        goal_radius_m=goal_radius_m,
+        shortest_m=shortest_m,
+    )
+    return {"sources": named.model_dump(mode="json")}
+
+
+def read_results(
+    path: Path,
+    *,
+    policy: str | None = None,
+    ground: str | None = None,
+    rover: str | None = None,
+    scale: float | None = None,
+) -> Results:
+    """`path` is a command's JSON output or a CSV log. The other names replace those in it."""
+    if path.suffix.lower() != ".json":
+        if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+            raise InputError(f"{path}: a report is made from a .json result or a .csv log")
+        return Results(
+            f"The log {path.name}",
+            load_policy(policy) if policy else None,
+            load_rover(rover),
+            load_grounds([ground] if ground else [], scale)[:1],
+            log=read_trace(path),
+        )
+
+    def find(name: str) -> str:
+        """A folder of results may have been moved, or be read from elsewhere."""
+        return str(path.parent / name) if (path.parent / name).is_file() else name
+
+    saved = _read_output(path)
+    named, scale = saved.sources, scale or saved.sources.scale
+    policy = policy or (named.policy and find(named.policy))
+    rules = load_policy(policy) if policy else None
+    body = load_rover(rover or (named.rover and find(named.rover)))
+    subject = named.policy or path.name
+    if rules and not saved.runs:
+        places = load_grounds([ground] if ground else map(find, named.grounds), scale)
+        return training_results(subject, rules, saved.generations, body, places)
+
+    runs = [Run(**record.model_dump(exclude={"trace"})) for record in saved.runs]
+    traced = {number: run for number, run in enumerate(runs) if saved.runs[number].trace}
+    wanted = worth_replaying(traced)
+    for number in wanted:
+        runs[number] = replace(
+            runs[number], trace=read_trace(Path(find(saved.runs[number].trace or "")))
+        )
+    names = dict.fromkeys(runs[number].ground for number in wanted)
+    if ground and len(names) > 1:
+        raise InputError(f"{path}: its runs are on several grounds, so --ground cannot stand in")
+    return Results(
+        f"{'A route' if named.goal else 'Driving'} with {subject}",
+        rules,
+        body,
+        [replace(load_ground(ground or find(name), scale), name=name) for name in names],
+        runs,
+        history=saved.generations,
+        goal=named.goal,
+        goal_radius_m=named.goal_radius_m,
+        episodes=named.command == "route",
+        shortest_m=named.shortest_m,
+    )
+
+
+def _read_output(path: Path) -> _Output:
+    try:
+        data = json.loads(files.read_text(path, _MAX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
+    if not isinstance(data, dict) or "sources" not in data:
+        raise InputError(f"{path}: not the --json output of train, evaluate or route")
+    return files.validate(path, _Output, data)
