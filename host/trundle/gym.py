@@ -1,0 +1,209 @@
+"""Gymnasium environments with Trundle's noisy rover, five actions and reflex.
+
+Importing this module registers `trundle/Drive-v0` and `trundle/Route-v0`.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trundle.errors import InputError
+from trundle.grounds import Ground, Point, Pose, load_grounds
+from trundle.policy import Policy
+from trundle.policy.brain import make_brain
+from trundle.rivals.rewards import DRIVING, reward
+from trundle.routes.learner import EPISODE_S
+from trundle.rover import Rover, load_rover
+from trundle.sim.body import NOISY, Noise, make_body, place
+from trundle.sim.goal import GOAL_RADIUS_M, Task
+from trundle.sim.run import advance
+from trundle.sim.scene import scene_of
+from trundle.sim.score import FULL_RUN_S, End, Run, score
+from trundle.sim.trace import Trace, blank_trace, slots_in
+from trundle_core import actions, controller, lcs, odometry, pilot, rng, sensing
+
+try:
+    import gymnasium
+except ImportError:
+    raise ImportError("trundle.gym needs Gymnasium: pip install 'trundle[gym]'") from None
+
+Observation = NDArray[np.float32]
+Info = dict[str, Any]
+
+_MAX_SECONDS = 36_000
+_BUMP_M = 0.3
+_OUTCOME_M = {"goal": 10.0, "contact": -10.0, "timeout": 0.0}
+
+
+class DriveEnv(gymnasium.Env[Observation, np.int64]):
+    """Drive without contact. A step is one action, and any reflex that it sets off."""
+
+    def __init__(
+        self,
+        ground: str | Path | Ground = "loop",
+        *,
+        start: Sequence[float] | None = None,
+        seconds: float = FULL_RUN_S,
+        rover: str | Path | Rover | None = None,
+        noise: Noise = NOISY,
+        scale: float | None = None,
+    ) -> None:
+        """`ground` may be a range, such as `room:1-50`; each episode then draws one."""
+        if not 1 <= seconds <= _MAX_SECONDS:
+            raise InputError(f"an episode lasts 1 to {_MAX_SECONDS} seconds, not {seconds}")
+        self.grounds = [ground] if isinstance(ground, Ground) else load_grounds([ground], scale)
+        self.rover = rover if isinstance(rover, Rover) else load_rover(rover)
+        self._start = None if start is None else Pose(*map(float, start))
+        for each in self.grounds:
+            each.check_places(self.rover.body.radius_m, self._start)
+        self._seconds, self._slots = seconds, slots_in(seconds)
+        self._body, self._brain = make_body(self.rover, noise), make_brain(Policy(), self.rover)
+        self._status, self._senses = self._brain[controller.STATUS], self._brain[controller.SENSES]
+        self._trace = blank_trace(seconds)
+        self._going, self._over = False, True
+        self.action_space = gymnasium.spaces.Discrete(actions.RULE_ACTIONS)
+        self.observation_space = gymnasium.spaces.Box(0, sensing.FAR_MM / 1000, (sensing.SENSORS,))
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        super().reset(seed=seed, options=options)
+        random, radius_m = self.np_random, self.rover.body.radius_m
+        self._ground = self.grounds[random.integers(len(self.grounds))]
+        self._scene = scene_of(self._ground)
+        start = self._start or self._ground.random_starts(radius_m, 1, random)[0]
+        noise_seed = int(random.integers(rng.PERIOD))
+        place(self._body, *start, noise_seed)
+        controller.start(self._brain, noise_seed, 0)
+        self._aim()
+        self._advance()
+        self._let_reflex_finish()
+        self._over = False
+        return self._observe(), self._info()
+
+    def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, Info]:
+        if self._over:
+            raise gymnasium.error.ResetNeeded("the episode is over; call reset")
+        if not self.action_space.contains(action):
+            raise ValueError(f"an action is a whole number from 0 to 4, not {action!r}")
+        earned = self._act(int(action))
+        info, terminated = self._info(), False
+        self._over = not self._going
+        if self._over:
+            info["run"] = replace(self.run(), trace=None)
+            terminated = bool(
+                self._body["contact"] or self._status[controller.ENDED] == controller.ARRIVED
+            )
+        return self._observe(), earned, terminated, self._over and not terminated, info
+
+    def run(self) -> Run:
+        """The episode so far, scored as `trundle evaluate` would, with its trace for a report."""
+        end: End = "contact" if self._body["contact"] else "timeout"
+        return score(self._ground, self._rows(), end, self._seconds)
+
+    def _aim(self) -> None:
+        """There is no goal."""
+
+    def _act(self, action: int) -> float:
+        self._obey(action)
+        earned = reward(DRIVING, action, self._body, self._brain)
+        self._let_reflex_finish()
+        return DRIVING.contact if self._body["contact"] else earned
+
+    def _obey(self, action: int) -> None:
+        if self._going:
+            controller.obey(self._brain, action)
+            self._advance()
+
+    def _advance(self) -> None:
+        due = advance(self._scene, self._body, self._brain, self._trace, self._slots)
+        self._going = due and not self._status[controller.ENDED]
+
+    def _let_reflex_finish(self) -> None:
+        while self._going and self._senses[sensing.ALARMS]:
+            self._obey(actions.AHEAD)
+
+    def _rows(self) -> Trace:
+        return self._trace[: self._status[controller.DECISIONS] + 1].copy()
+
+    def _observe(self) -> Observation:
+        ranges_mm = [sensing.range_mm(self._senses, sensor) for sensor in range(sensing.SENSORS)]
+        return np.divide(ranges_mm, 1000).astype(np.float32)
+
+    def _info(self) -> Info:
+        return {
+            "state": int(self._senses[sensing.STATE]),
+            "reinforcement": sensing.reinforcement(self._senses) / lcs.ONE,
+            "reflex_firings": int(self._status[controller.FAILURES]),
+        }
+
+
+class RouteEnv(DriveEnv):
+    """Reach a goal, knowing the way to it only by odometry."""
+
+    def __init__(
+        self,
+        ground: str | Path | Ground = "a1",
+        *,
+        start: Sequence[float] | None = None,
+        goal: Sequence[float] | None = None,
+        goal_radius: float = GOAL_RADIUS_M,
+        seconds: float = EPISODE_S,
+        **settings: Any,
+    ) -> None:
+        """The start and the goal are the ground's own unless they are given."""
+        super().__init__(ground, start=start, seconds=seconds, **settings)
+        arena, *others = self.grounds
+        self._start = self._start or arena.start
+        target = arena.goal if goal is None else Point(*map(float, goal))
+        if others or not self._start or not target:
+            raise InputError("a route needs one ground, with start=(x, y, deg) and goal=(x, y)")
+        arena.check_places(self.rover.body.radius_m, self._start, target)
+        self.task = Task(self._start, target, goal_radius)
+        self._reach_m = pilot.MAX_REACH_MM / 1000
+        far_m = [sensing.FAR_MM / 1000] * sensing.SENSORS
+        self.observation_space = gymnasium.spaces.Box(
+            np.array([0] * sensing.SENSORS + [-self._reach_m] * 2 + [-1, -1], np.float32),
+            np.array([*far_m, self._reach_m, self._reach_m, 1, 1], np.float32),
+        )
+
+    def run(self) -> Run:
+        trace = self._rows()
+        end = self.task.end(trace, bool(self._body["contact"]), self._status[controller.ENDED])
+        return score(self._ground, trace, end, self._seconds, route=True)
+
+    def _aim(self) -> None:
+        controller.aim(self._brain, *self.task.integers())
+
+    def _act(self, action: int) -> float:
+        (place_before, _), firings = self._believed(), self._status[controller.FAILURES]
+        self._obey(action)
+        self._let_reflex_finish()
+        (place_now, _), goal = self._believed(), complex(*self.task.goal)
+        nearer_m = abs(goal - place_before) - abs(goal - place_now)
+        bumps = int(self._status[controller.FAILURES] - firings)
+        outcome_m = 0.0 if self._going else _OUTCOME_M[self.run().end]
+        return nearer_m - abs(place_now - place_before) / 2 - _BUMP_M * bumps + outcome_m
+
+    def _believed(self) -> tuple[complex, complex]:
+        """Odometry's place, and its heading as a unit vector."""
+        pose = self._brain[controller.POSE]
+        angle = odometry.heading(pose) / odometry.TURN * math.tau
+        place_m = complex(odometry.x_mm(pose), odometry.y_mm(pose)) / 1000
+        return place_m, complex(math.cos(angle), math.sin(angle))
+
+    def _observe(self) -> Observation:
+        place_m, heading = self._believed()
+        goal_m = (complex(*self.task.goal) - place_m) / heading
+        ahead_and_left = np.clip([goal_m.real, goal_m.imag], -self._reach_m, self._reach_m)
+        values = [*super()._observe(), *ahead_and_left, heading.real, heading.imag]
+        return np.array(values, np.float32)
+
+
+gymnasium.register("trundle/Drive-v0", "trundle.gym:DriveEnv")
+gymnasium.register("trundle/Route-v0", "trundle.gym:RouteEnv")
