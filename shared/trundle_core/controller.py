@@ -210,6 +210,7 @@ def _seek_goal(brain: "Brain", tutored: int) -> None:
         episode[pilot.BUMPS] += 1 if status[FAILURES] != failures else 0
     elif tutored != _NO_TUTOR:
         episode[pilot.OVERRULED] += 1
+        episode[pilot.STRAYED] = 1
         lcs.end_cycle(brain[RULES])
         _begin(brain, tutored, actions.TUTOR)
     elif nearest_mm < _LCS_BELOW_MM and brain[RULES][lcs.COUNT]:

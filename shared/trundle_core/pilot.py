@@ -19,6 +19,7 @@ _DETOUR_STEP = const(8192)  # 45 degrees
 
 _FINEST_SPACING_MM = const(300)
 _COARSEST_SPACING_MM = const(30000)
+_MIDDLE_MM = const(60)
 _SAME_PLACE_MM = const(100)
 _SAME_START_CM = const(50)
 _LONGEST_STRIDE = const(24)  # in decisions, for a rover that only spins
@@ -45,20 +46,21 @@ _PATH_MM = const(13)
 TRAVEL_MM = const(14)  # since the last decision
 _DISTANCE_MM = const(15)
 _HALTS = const(16)
-_STRAYED = const(17)  # the learner has left the best route in this episode
-STEPS = const(18)
+STRAYED = const(17)  # the learner or a tutor has left the best route in this episode
+_BAULKS = const(18)
+STEPS = const(19)
 
 # The step in hand.
-_ACTION = const(19)
-_FROM_X = const(20)
-_FROM_Y = const(21)
-_FROM_HEADING = const(22)
-_FROM_DISTANCE_MM = const(23)
-_STRIDE_MM = const(24)
-_DECISIONS = const(25)
-OVERRULED = const(26)  # decisions that the LCS or a tutor made
-BUMPS = const(27)
-_WORDS = const(28)
+_ACTION = const(20)
+_FROM_X = const(21)
+_FROM_Y = const(22)
+_FROM_HEADING = const(23)
+_FROM_DISTANCE_MM = const(24)
+_STRIDE_MM = const(25)
+_DECISIONS = const(26)
+OVERRULED = const(27)  # decisions that the LCS or a tutor made
+BUMPS = const(28)
+_WORDS = const(29)
 
 
 def create() -> ptr32:
@@ -111,15 +113,17 @@ def locate(episode: ptr32, pose: ptr32) -> None:
 def supervise(episode: ptr32, pose: ptr32, decisions: int, halted: bool) -> int:
     """The paper's three ends: the goal, the step limit, and an unexpected event. 0 goes on.
 
-    Odometry drifts, so the rover makes for the middle of the goal for as long as that gets nearer.
+    Odometry drifts, so the rover makes for the middle of the goal. Each decision inside the goal
+    that gets it no nearer makes it less particular.
     """
     last_mm = episode[_DISTANCE_MM]
     locate(episode, pose)
     distance_mm, radius_mm = episode[_DISTANCE_MM], episode[RADIUS_MM]
-    if 4 * distance_mm <= radius_mm or (2 * distance_mm <= radius_mm and distance_mm >= last_mm):
-        return ARRIVED
-    if distance_mm <= radius_mm and (episode[BUMPS] or episode[OVERRULED]):
-        return ARRIVED
+    if distance_mm <= radius_mm:
+        if distance_mm >= last_mm:
+            episode[_BAULKS] += 1
+        if distance_mm <= _MIDDLE_MM + (episode[_BAULKS] * radius_mm >> 4):
+            return ARRIVED
     episode[_HALTS] = episode[_HALTS] + 1 if halted else 0
     if decisions >= episode[MAX_DECISIONS] or episode[_HALTS] >= _LONGEST_HALT:
         return GAVE_UP
@@ -149,7 +153,7 @@ def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random:
             fsl.learn(rules, _reward_mm(episode, rules), next_mm, last_mm)
     episode[STEPS] += 1
     episode[_ACTION] = action
-    episode[_STRAYED] |= action
+    episode[STRAYED] |= action
     episode[_FROM_X] = episode[_X]
     episode[_FROM_Y] = episode[_Y]
     episode[_FROM_HEADING] = episode[_HEADING]
@@ -160,8 +164,11 @@ def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random:
 
 @jit
 def steer(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, leftward_mm: int) -> int:
-    """The core's action that best keeps to this step's bearing."""
-    wanted = plane.turn(episode[_HEADING], _bearing(episode, rules, route, episode[_ACTION]))
+    """The core's action that best keeps to this step's bearing or, in the goal, to its middle."""
+    if episode[_DISTANCE_MM] <= episode[RADIUS_MM]:
+        wanted = plane.turn(episode[_HEADING], _homeward(episode))
+    else:
+        wanted = plane.turn(episode[_HEADING], _bearing(episode, rules, route, episode[_ACTION]))
     if rules[fsl.PRIOR]:
         wanted = prior.commit(steering, wanted, episode[TRAVEL_MM], leftward_mm)
         wanted = prior.infer(steering, wanted)
@@ -174,18 +181,19 @@ def finish(episode: ptr32, rules: ptr32, route: ptr32, ended: int) -> None:
     if not episode[_LEARNING] or not episode[STEPS]:
         return
     rules[fsl.EPISODES] = min(rules[fsl.EPISODES] + 1, fsl.MAX_EPISODES)
-    length_mm = 2 * route[trail.BEST_MM]
+    best_mm = route[trail.BEST_MM]
+    length_mm = 2 * best_mm
     if ended == ARRIVED:
         last_mm = _mark(episode, rules, route)
         fsl.learn(rules, _reward_mm(episode, rules) + rules[fsl.ARRIVAL_MM], 0, last_mm)
         length_mm = trail.length_mm(route)
     if not rules[fsl.KEEP_ROUTE]:
         return
-    if ended == ARRIVED and (length_mm <= route[trail.BEST_MM] or not episode[_GUIDED]):
+    if ended == ARRIVED and (length_mm <= best_mm or not episode[_GUIDED]):
         trail.keep(route, length_mm)
-    elif episode[_GUIDED] and not episode[_STRAYED]:
-        # Followed faithfully, the route proved longer than its record: something is in the way.
-        route[trail.BEST_MM] = min((route[trail.BEST_MM] + length_mm) // 2, trail.MAX_MM)
+    elif episode[_GUIDED] and not episode[STRAYED] and length_mm - best_mm > best_mm >> 3:
+        # Followed faithfully, it proved far longer than its record: something is in the way.
+        route[trail.BEST_MM] = min((best_mm + length_mm) // 2, trail.MAX_MM)
 
 
 @jit
@@ -204,7 +212,8 @@ def _select(rules: ptr32, random: ptr32, favoured: int, exploring: int) -> int:
     """The prior's action has a head start, which grows with each episode."""
     for action in range(fsl.ACTIONS):
         fsl.value(rules, action)
-    trust_mm = rules[fsl.PRIOR] * rules[fsl.TRUST_MM] * (1 + rules[fsl.EPISODES])
+    episodes = min(rules[fsl.EPISODES], 100)  # keeps the product below 2^30
+    trust_mm = rules[fsl.PRIOR] * rules[fsl.TRUST_MM] * (16 + episodes * episodes) >> 4
     action = fsl.greedy(rules, favoured, min(trust_mm, _MAX_TRUST_MM))
     return fsl.explore(rules, action, rng.draw(random)) if exploring else action
 
@@ -243,11 +252,15 @@ def _bearing(episode: ptr32, rules: ptr32, route: ptr32, action: int) -> int:
         return episode[_FROM_HEADING] + steps * _TURN_STEP
     if episode[_GUIDED] and action == 0:
         x, y = _cm(episode[_X]), _cm(episode[_Y])
-        at = trail.lead(route, x, y)
+        at = trail.lead(route, x, y, episode[STRAYED])
         if at:
             return plane.bearing(route[at] - x, route[at + 1] - y)
-    homeward = plane.bearing(MAX_REACH_MM - episode[_X], MAX_REACH_MM - episode[_Y])
-    return homeward + steps * _DETOUR_STEP
+    return _homeward(episode) + steps * _DETOUR_STEP
+
+
+@jit
+def _homeward(episode: ptr32) -> int:
+    return plane.bearing(MAX_REACH_MM - episode[_X], MAX_REACH_MM - episode[_Y])
 
 
 @jit

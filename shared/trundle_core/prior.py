@@ -1,8 +1,8 @@
 """The fixed fuzzy controller, the paper's prior experience: steer for a bearing, round obstacles.
 
-Its inputs are five sectors and the turn still wanted. Once it has dodged to one side, it keeps the
-obstacle on the other until it has turned back as far as it turned away, which is what gets it out
-of a corner. Angles are odometry's, and truths are in 256ths.
+Its inputs are five sectors and the turn still wanted. Once it has dodged to one side, it keeps to
+that side until it has turned back about as far as it turned away, which is what gets it out of a
+corner. Angles are odometry's, and truths are in 256ths. docs/routes.md lists the rules.
 """
 
 from . import sensing
@@ -16,66 +16,61 @@ _HALF_TURN = const(32768)
 _ZERO = const(1 << 20)
 _FULL = const(256)
 
+# Trapezoids for the side, diagonal and centre sectors, in mm: near falls between the first two,
+# and far rises between the last two. Then how fast a remembered range may grow as the rover moves.
+_SETS = ((60, 160, 220, 360, 6), (150, 230, 285, 445, 32), (200, 280, 310, 350, 250))
+_SET_FIELDS = const(5)
+
+# The rules' apexes, and their weights in 256ths.
+_HARD_TURN = const(60 * _DEGREE)
+_SOFT_TURN = const(25 * _DEGREE)
+_DIAGONAL_TURN = const(30 * _DEGREE)
+_SEEKING_TURN = const(28 * _DEGREE)
+_DIAGONAL_WEIGHT = const(768)
+_SIDE_WEIGHT = const(40)
+_HOLDING_WEIGHT = const(128)
+
+_MM_A_DEGREE = const(18)  # choosing a side: how much room is worth a degree nearer the bearing
+_RELEASE = const(50 * _DEGREE)  # a dodge is over so near the bearing, with the way ahead clear
+_RETREAT = const(140 * _DEGREE)  # further off than this, it is driving away
+_PATIENCE_MM = const(2200)  # of driving away, before it tries the other side with twice as much
+_MAX_REVERSALS = const(8)
+
 RANGES = const(0)  # left, front left, centre, front right, right
 _NEAR = const(5)  # each sector's membership
 _FAR = const(10)
-DODGE = const(15)  # 0 in the open, or the way that it has turned from an obstacle
+_CENTRE = const(2)
+_DODGE = const(15)  # 0 in the open, or the way that it has turned from an obstacle
 _WANTED = const(16)
-_DODGED_MM = const(17)
+_RETREAT_MM = const(17)
 _REVERSALS = const(18)
-_STATE_WORDS = const(19)
+_TABLE = const(19)
 
 _LEFT = const(1)
 _RIGHT = const(2)
 
-P = const(19)
-_TUNING = (
-    60,
-    80,
-    60,
-    120,  # side
-    130,
-    90,
-    60,
-    120,  # diagonal
-    200,
-    80,
-    20,
-    120,  # centre
-    30,
-    40,
-    20,
-    256,
-    128,
-    128,  # 12 medium apex, diag apex, side apex, diag weight, side weight, hold weight
-    128,
-    4,
-    120,
-    1500,
-    512,
-    1024,
-    15,
-    100,  # 18 trigger, bias, reverse angle, patience, side memory, diag memory, release, seek cap
-)
-
 
 def create() -> ptr32:
-    steering = words(P + len(_TUNING))
-    for number, value in enumerate(_TUNING):
-        steering[P + number] = value
+    steering = words(_TABLE + len(_SETS) * _SET_FIELDS)
+    for kind, fields in enumerate(_SETS):
+        for field, value in enumerate(fields):
+            steering[_TABLE + kind * _SET_FIELDS + field] = value
     return steering
 
 
 @micropython.viper
 def reset(steering: ptr32) -> int:
-    for at in range(_STATE_WORDS):
+    for at in range(_TABLE):
         steering[at] = 0
     return 0
 
 
 @jit
 def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
-    """Make five sectors of eight sensors, and return the nearest range of all."""
+    """Make five sectors of eight sensors, and return the nearest range of all.
+
+    Each outer sector has one sensor, and each of the others the nearer of two.
+    """
     nearest_mm = sensing.FAR_MM
     sensor = 0
     for sector in range(SECTORS):
@@ -91,17 +86,14 @@ def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
 
 @micropython.viper
 def fuzzify(steering: ptr32, sector: int, range_mm: int, travel_mm: int) -> int:
-    kind = sector if sector < 3 else 4 - sector
-    if kind < 2 and steering[RANGES + sector]:
-        remembered_mm = steering[RANGES + sector] + ((travel_mm + 4) * steering[P + 22 + kind] >> 7)
-        if remembered_mm < range_mm:
-            range_mm = remembered_mm
+    """A range may grow only gradually, since a chair leg that slips between beams is not gone."""
+    at = _TABLE + _SET_FIELDS * (sector if sector <= _CENTRE else SECTORS - 1 - sector)
+    remembered_mm = steering[RANGES + sector] + (travel_mm + 4) * steering[at + 4]
+    if steering[RANGES + sector] > 0 and remembered_mm < range_mm:
+        range_mm = remembered_mm
     steering[RANGES + sector] = range_mm
-    at = P + 4 * kind
-    range_mm -= steering[at]
-    near = _FULL - range_mm * _FULL // steering[at + 1]
-    range_mm -= steering[at + 1] + steering[at + 2]
-    far = range_mm * _FULL // steering[at + 3]
+    near = (steering[at + 1] - range_mm) * _FULL // (steering[at + 1] - steering[at])
+    far = (range_mm - steering[at + 2]) * _FULL // (steering[at + 3] - steering[at + 2])
     steering[_NEAR + sector] = 0 if near < 0 else near if near < _FULL else _FULL
     steering[_FAR + sector] = 0 if far < 0 else far if far < _FULL else _FULL
     return 0
@@ -110,27 +102,27 @@ def fuzzify(steering: ptr32, sector: int, range_mm: int, travel_mm: int) -> int:
 @micropython.viper
 def commit(steering: ptr32, wanted: int, travel_mm: int, leftward_mm: int) -> int:
     """Take or give up a side. Return the turn wanted, the long way round if need be."""
-    dodge = steering[DODGE]
-    clear = steering[_FAR + 2] > steering[P + 18]
+    dodge = steering[_DODGE]
+    clear = steering[_FAR + _CENTRE] > _FULL // 2
     if dodge:
         last = steering[_WANTED] - _ZERO
         wound = last + ((wanted - last + _HALF_TURN) & (2 * _HALF_TURN - 1)) - _HALF_TURN
         away = 0 - wound if dodge == _LEFT else wound
-        if away > steering[P + 20] * _DEGREE:
-            steering[_DODGED_MM] = steering[_DODGED_MM] + travel_mm
-        if steering[_DODGED_MM] > steering[P + 21] << steering[_REVERSALS]:
-            steering[_DODGED_MM] = 0
-            steering[_REVERSALS] = steering[_REVERSALS] + int(steering[_REVERSALS] < 8)
+        if away > _RETREAT:
+            steering[_RETREAT_MM] = steering[_RETREAT_MM] + travel_mm
+        if away > 3 * _HALF_TURN or away < (_RELEASE if clear else -_HALF_TURN // 2):
+            dodge = 0
+        elif steering[_RETREAT_MM] > _PATIENCE_MM << steering[_REVERSALS]:
+            steering[_RETREAT_MM] = 0
+            steering[_REVERSALS] = steering[_REVERSALS] + int(steering[_REVERSALS] < _MAX_REVERSALS)
             dodge = _LEFT + _RIGHT - dodge
             wanted = wound - 2 * _HALF_TURN if wound > 0 else wound + 2 * _HALF_TURN
-        elif away > 3 * _HALF_TURN or away < (steering[P + 24] if clear else -90) * _DEGREE:
-            dodge = 0
         else:
             wanted = wound
     if not dodge and not clear:
-        dodge = _LEFT if leftward_mm + wanted * steering[P + 19] // _DEGREE >= 0 else _RIGHT
-        steering[_DODGED_MM] = 0
-    steering[DODGE] = dodge
+        dodge = _LEFT if leftward_mm + wanted * _MM_A_DEGREE // _DEGREE >= 0 else _RIGHT
+        steering[_RETREAT_MM] = 0
+    steering[_DODGE] = dodge
     steering[_WANTED] = _ZERO + wanted
     return wanted
 
@@ -138,32 +130,29 @@ def commit(steering: ptr32, wanted: int, travel_mm: int, leftward_mm: int) -> in
 @micropython.viper
 def infer(steering: ptr32, wanted: int) -> int:
     """The turn to make: each rule's apex, weighed by its truth (height defuzzification)."""
-    away = 1 if steering[DODGE] == _LEFT else -1 if steering[DODGE] == _RIGHT else 0
-    near = steering[_NEAR + 2]
-    far = steering[_FAR + 2]
+    dodge = int(steering[_DODGE] == _LEFT) - int(steering[_DODGE] == _RIGHT)
+    near = steering[_NEAR + _CENTRE]
+    far = steering[_FAR + _CENTRE]
     truths = _FULL - far + 1
-    turn = away * (near * 60 + (_FULL - near - far) * steering[P + 12]) * _DEGREE
+    turn = dodge * (near * _HARD_TURN + (_FULL - near - far) * _SOFT_TURN)
     for side in range(2):
-        sign = 2 * side - 1
-        truth = steering[_NEAR + 1 + 2 * side] * steering[P + 15] >> 8
-        if sign == 0 - away:
+        away = 2 * side - 1
+        truth = steering[_NEAR + 1 + 2 * side] * _DIAGONAL_WEIGHT >> 8
+        if away == 0 - dodge:
             truth = truth * far >> 8
         truths += truth
-        turn += truth * sign * steering[P + 13] * _DEGREE
-        truth = (steering[_NEAR + 4 * side] * steering[P + 16] >> 8) * far >> 8
+        turn += truth * away * _DIAGONAL_TURN
+        truth = (steering[_NEAR + 4 * side] * _SIDE_WEIGHT >> 8) * far >> 8
         truths += truth
-        turn += truth * sign * steering[P + 14] * _DEGREE
+        turn += truth * away * _SOFT_TURN
     side = 0 if wanted > 0 else 1
-    clear = steering[_FAR + 1 + 2 * side] * steering[_FAR + 4 * side] >> 8
-    most = steering[P + 25] * _DEGREE
-    if wanted > most:
-        wanted = most
-    if wanted < 0 - most:
-        wanted = 0 - most
-    truth = far * clear >> 8
-    truths += truth + ((far - truth) * steering[P + 17] >> 8)
-    turn += truth * wanted
-    return turn // truths
+    truth = far * (steering[_FAR + 1 + 2 * side] * steering[_FAR + 4 * side] >> 8) >> 8
+    if wanted > _SEEKING_TURN:
+        wanted = _SEEKING_TURN
+    if wanted < -_SEEKING_TURN:
+        wanted = -_SEEKING_TURN
+    truths += truth + ((far - truth) * _HOLDING_WEIGHT >> 8)
+    return (turn + truth * wanted) // truths
 
 
 @jit
@@ -178,4 +167,4 @@ def nearest_action(turn: int) -> int:
 @micropython.viper
 def leftward(steering: ptr32, otherwise: int) -> int:
     """Positive if the reflex should spin left to keep to the side taken, negative if right."""
-    return 1 if steering[DODGE] == _LEFT else -1 if steering[DODGE] == _RIGHT else otherwise
+    return 1 if steering[_DODGE] == _LEFT else -1 if steering[_DODGE] == _RIGHT else otherwise

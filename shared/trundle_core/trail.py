@@ -12,6 +12,7 @@ ZERO = const(32768)
 
 _SPACING_CM = const(20)  # it doubles whenever the trail is full
 _LOOP_CM = const(26)  # two poses so near cannot have a wall between them
+_REJOIN_CM = const(30)  # a learner that has left the route takes it up again only so near
 _LEAD_POINTS = const(4)  # aiming so far along a route cuts its corners a little each time
 
 BEST_POINTS = const(0)
@@ -103,11 +104,11 @@ def keep(trail: ptr32, length: int) -> int:
 
 
 @micropython.viper
-def lead(trail: ptr32, x: int, y: int) -> int:
+def lead(trail: ptr32, x: int, y: int, strayed: int) -> int:
     """Where in the array the point to aim at is, or 0 if that is the goal."""
     end = BEST + 2 * trail[BEST_POINTS]
     nearest = end
-    least = 1 << 29
+    least = 5 * _REJOIN_CM if strayed else 1 << 29
     at = BEST
     while at < end:
         dx = x - trail[at]

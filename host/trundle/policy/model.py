@@ -50,13 +50,13 @@ class RouteLearning(NamedTuple):
     fuzzy: int = 1
     prior: int = 1
     keep_route: int = 1
-    alpha: int = 205
+    alpha: int = 512
     gamma: int = 1024
     trace_decay: int = 922
     epsilon: int = 10
     temperature_mm: int = 100
-    trust_mm: int = 300
-    stride_mm: int = 200
+    trust_mm: int = 200
+    stride_mm: int = 300
     bump_mm: int = 300
     arrival_mm: int = 0
 
