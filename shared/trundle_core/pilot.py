@@ -20,7 +20,7 @@ _DETOUR_STEP = const(8192)  # 45 degrees
 _FINEST_SPACING_MM = const(300)
 _COARSEST_SPACING_MM = const(30000)
 _MIDDLE_MM = const(60)
-_SAME_PLACE_MM = const(100)
+SAME_GOAL_MM = const(100)
 _SAME_START_CM = const(50)
 _LONGEST_STRIDE = const(24)  # in decisions, for a rover that only spins
 _LONGEST_HALT = const(8)  # in decisions; a sensor may be blind for a moment
@@ -78,7 +78,7 @@ def begin(episode: ptr32, rules: ptr32, route: ptr32, pose: ptr32, learning: int
     """Begin the task that the array holds. Learning for a new goal forgets the old one."""
     locate(episode, pose)
     moved_mm = abs(rules[fsl.GOAL_X] - episode[GOAL_X]) + abs(rules[fsl.GOAL_Y] - episode[GOAL_Y])
-    familiar = rules[fsl.SPACING_MM] > 0 and moved_mm <= _SAME_PLACE_MM
+    familiar = rules[fsl.SPACING_MM] > 0 and moved_mm <= SAME_GOAL_MM
     if learning and not familiar:
         fsl.forget(rules)
         trail.forget(route)

@@ -9,7 +9,7 @@ _COLUMNS = 72
 _ROWS = 24
 
 
-def sketch(ground: Ground) -> list[str]:
+def sketch(ground: Ground, marks: dict[str, tuple[float, float]] | None = None) -> list[str]:
     """`#` is wall and `o` a post. A character is taken to be twice as tall as it is wide."""
     left, bottom, right, top = ground.floor.bounds
     step_m = max((right - left) / _COLUMNS, (top - bottom) / _ROWS / 2)
@@ -17,6 +17,6 @@ def sketch(ground: Ground) -> list[str]:
     ys = np.arange(top + step_m, bottom - 2 * step_m, -2 * step_m)
     shapely.prepare(ground.floor)
     grid = np.where(shapely.contains_xy(ground.floor, *np.meshgrid(xs, ys)), " ", "#")
-    for x_m, y_m, _ in ground.posts:
-        grid[abs(ys - y_m).argmin(), abs(xs - x_m).argmin()] = "o"
+    for mark, (x_m, y_m) in [*(("o", post[:2]) for post in ground.posts), *(marks or {}).items()]:
+        grid[abs(ys - y_m).argmin(), abs(xs - x_m).argmin()] = mark
     return ["".join(row) for row in grid]

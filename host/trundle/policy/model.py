@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from trundle_core import fsl, lcs
+from trundle_core import fsl, lcs, pilot
 
 SONAR_LEVELS_MM = (220, 400, 850)
 IR_LEVELS_MM = (240, 450, 740)
@@ -77,6 +77,11 @@ class Route(NamedTuple):
     rules: tuple[FuzzyRule, ...] = ()
     best_cm: tuple[tuple[int, int], ...] = ()  # from the goal
     best_mm: int = 0
+
+    def leads_to(self, goal_m: tuple[float, float]) -> bool:
+        """Whether the core would take that goal for this route's."""
+        gaps_mm = (abs(mm - round(1000 * m)) for mm, m in zip(self.goal_mm, goal_m, strict=True))
+        return sum(gaps_mm) <= pilot.SAME_GOAL_MM
 
 
 @dataclass(frozen=True)

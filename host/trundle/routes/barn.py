@@ -18,16 +18,19 @@ _FLOOR = (-9, -1, 4.5, 17)  # the benchmark's is unbounded; no run comes near th
 _PITCH_M = 0.15
 
 
-def read_worlds(path: Path, held_out: bool = True) -> list[Ground]:
+def held_out_worlds(path: Path) -> list[Ground]:
     """The prior was tuned on the odd-numbered worlds; the even-numbered ones are held out."""
     try:
         worlds = json.loads(files.read_text(path)).items()
-        return [_world(name, rows) for name, rows in worlds if int(name) % 2 != held_out]
+        grounds = [world(name, rows) for name, rows in worlds if int(name) % 2 == 0]
     except (ValueError, AttributeError, TypeError):
         raise InputError(f"{path}: not a JSON object of world numbers and their rows") from None
+    if not grounds:
+        raise InputError(f"{path}: has no even-numbered world")
+    return grounds
 
 
-def _world(name: str, rows: list[str]) -> Ground:
+def world(name: str, rows: list[str]) -> Ground:
     posts = [
         (-4.425 + _PITCH_M * column, _PITCH_M * (row + 0.5), _PITCH_M / 2)
         for row, marks in enumerate(reversed(rows))

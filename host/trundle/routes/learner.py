@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trundle.grounds import Ground
+from trundle.errors import InputError
+from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain, policy_of
 from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.evaluate import Driver
-from trundle.sim.goal import Task
+from trundle.sim.goal import GOAL_RADIUS_M, Task
 from trundle.sim.run import drive
 from trundle.sim.scene import scene_of
 from trundle.sim.score import Run, score
@@ -25,13 +26,33 @@ EPISODE_S = 300
 @dataclass(frozen=True)
 class Episode:
     run: Run
-    steps: int  # the learner's, a stride each
-    miss_m: float  # from where it ended to the goal's centre
-    believed_there: bool  # it stopped because its odometry said that it had arrived
+    stopped: bool  # of itself, because its odometry said that it was there
+    steps: int | None = None  # the learner's, a stride each; a board does not report them
 
 
-def episode_seeds(seed: int) -> Iterator[int]:
-    random = np.random.default_rng(seed)
+def plan_task(
+    ground: Ground,
+    rover: Rover,
+    start: Pose | None = None,
+    goal: Point | None = None,
+    radius_m: float = GOAL_RADIUS_M,
+) -> Task:
+    """A route that can be driven. The start and the goal default to the ground's own."""
+    start, goal = start or ground.start, goal or ground.goal
+    if start is None or goal is None:
+        option = "--start X,Y,DEG" if start is None else "--goal X,Y"
+        raise InputError(f"{ground.name}: needs {option}; `trundle ground` draws it with its axes")
+    ground.check_places(rover.body.radius_m, start, goal)
+    task = Task(start, goal, radius_m)
+    task.integers()  # refuses what odometry could not hold
+    if np.hypot(start.x_m - goal.x_m, start.y_m - goal.y_m) <= radius_m:
+        raise InputError(f"the start is already within {radius_m:g} m of the goal")
+    return task
+
+
+def episode_seeds(seed: int, policy: Policy) -> Iterator[int]:
+    """A policy that has driven episodes before meets new noise, not theirs again."""
+    random = np.random.default_rng([seed, policy.route.episodes if policy.route else 0])
     while True:
         yield int(random.integers(rng.PERIOD))
 
@@ -42,14 +63,13 @@ class Learner:
     def __init__(
         self, policy: Policy, rover: Rover | None = None, noise: Noise = NOISY, seed: int = 0
     ) -> None:
-        self.rover = rover or load_rover()
-        self.brain = make_brain(policy, self.rover)
-        self._body = make_body(self.rover, noise)
-        self._seeds = episode_seeds(seed)
+        rover = rover or load_rover()
+        self._brain = make_brain(policy, rover)
+        self._body = make_body(rover, noise)
+        self._seeds = episode_seeds(seed, policy)
 
-    @property
     def policy(self) -> Policy:
-        return policy_of(self.brain)
+        return policy_of(self._brain)
 
     def episode(
         self,
@@ -60,19 +80,33 @@ class Learner:
         driver: Driver = drive,
     ) -> Episode:
         """`driver` stands in for `run.drive`, as a tutor does."""
-        task, seed = task.within(seconds), next(self._seeds)
+        brain, body, seed = self._brain, self._body, next(self._seeds)
         x_m, y_m, heading_deg = map(float, task.start)
-        place(self._body, x_m, y_m, heading_deg, seed)
-        controller.start(self.brain, seed, controller.LEARN_FSL if learning else 0)
-        controller.aim(self.brain, *task.integers())
+        place(body, x_m, y_m, heading_deg, seed)
+        controller.start(brain, seed, controller.LEARN_FSL if learning else 0)
+        # Only what learns needs the core to end its episode before time does.
+        controller.aim(brain, *(task.within(seconds) if learning else task).integers())
         trace = blank_trace(seconds)
-        rows = driver(scene_of(ground), self._body, self.brain, trace, slots_in(seconds))
-        trace = trace[:rows].copy()
-        ended = self.brain[controller.STATUS][controller.ENDED]
-        end = task.end(trace, bool(self._body["contact"]), ended)
+        trace = trace[: driver(scene_of(ground), body, brain, trace, slots_in(seconds))].copy()
+        ended = brain[controller.STATUS][controller.ENDED]
+        end = task.end(trace, bool(body["contact"]), ended)
         return Episode(
             score(ground, trace, end, seconds, route=True),
-            steps=int(self.brain[controller.EPISODE][pilot.STEPS]),
-            miss_m=task.miss_m(trace),
-            believed_there=bool(ended == controller.ARRIVED) and end != "contact",
+            stopped=bool(ended == controller.ARRIVED) and end != "contact",
+            steps=int(brain[controller.EPISODE][pilot.STEPS]),
         )
+
+
+def learn_route(
+    policy: Policy,
+    ground: Ground,
+    task: Task,
+    episodes: int = EPISODES,
+    *,
+    rover: Rover | None = None,
+    seed: int = 0,
+) -> tuple[Policy, list[Episode]]:
+    """The policy with the route in it, and the episodes that it took."""
+    learner = Learner(policy, rover, seed=seed)
+    driven = [learner.episode(ground, task) for _ in range(episodes)]
+    return learner.policy(), driven

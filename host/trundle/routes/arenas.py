@@ -1,4 +1,4 @@
-"""U-shaped traps of any size, and obstacles put in a rover's way."""
+"""Grounds made for experiments: traps, places to tune in, and obstacles put on a route."""
 
 import numpy as np
 import shapely
@@ -27,6 +27,22 @@ def u_trap(width_m: float, depth_m: float) -> Ground:
         start=Pose(0.6, 0, 0),
         goal=Point(back_m + _BEHIND_M, 0),
     )
+
+
+def false_lead() -> Ground:
+    """A wall across the way, whose far end lies on the side that the goal does."""
+    floor = shapely.box(0, -2.4, 5.4, 3.6) - shapely.box(2.6, -0.7, 2.6 + _WALL_M, 2.5)
+    return polygon_ground("false lead", floor, start=Pose(0.6, -0.2, 0), goal=Point(4.2, 0.4))
+
+
+def practice_grounds() -> list[Ground]:
+    """For tuning, and never for a score: a partition, and a diamond."""
+    room = shapely.box(0, 0, 3.8, 3.2)
+    obstacles = shapely.box(1.8, 1.3, 2.1, 3.2), shapely.Point(1.9, 1.7).buffer(0.7, quad_segs=1)
+    return [
+        polygon_ground("practice", room - obstacle, start=Pose(0.5, 2, 0), goal=Point(3.3, 1.9))
+        for obstacle in obstacles
+    ]
 
 
 def obstructed(ground: Ground, trace: Trace) -> Ground:

@@ -1,0 +1,91 @@
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from trundle.cli import options, output, terminal
+from trundle.cli.commands.route import Picture
+
+if TYPE_CHECKING:
+    from trundle.grounds import Ground, Point, Pose
+
+
+def command(
+    ground: options.GroundName,
+    out: options.PolicyOut,
+    waypoints: Annotated[
+        Path | None, Option(metavar="CSV", help="Columns x_m and y_m; else the keyboard steers.")
+    ] = None,
+    start: options.Start = None,
+    goal: options.Goal = None,
+    goal_radius: options.GoalRadius = 0.3,
+    episodes: Annotated[int, Option(metavar="N", min=1, max=100, help="Times to show it.")] = 1,
+    seconds: options.Seconds = 300,
+    policy: Annotated[
+        str, Option("--policy", metavar="POLICY", help="Begin with this.")
+    ] = "default",
+    traces: options.Traces = None,
+    picture: Picture = None,
+    rover: options.RoverName = None,
+    scale: options.Scale = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Show the rover the way to a goal, in the simulator. `trundle route` can then shorten it."""
+    from trundle.cli.episodes import Outputs, report, warn_of_loss
+    from trundle.errors import InputError, TrundleError
+    from trundle.grounds import load_ground
+    from trundle.policy import load_policy
+    from trundle.routes import tutor
+    from trundle.routes.learner import Learner, plan_task
+    from trundle.rover import load_rover
+    from trundle_core import actions
+
+    outputs = Outputs(out, traces, picture)
+    outputs.check()
+    place, body, first = load_ground(ground, scale), load_rover(rover), load_policy(policy)
+    task = plan_task(place, body, options.pose(start), options.point(goal), goal_radius)
+    points = waypoints and tutor.read_waypoints(waypoints, place, task, body.body.radius_m)
+    warn_of_loss(first, task)
+    learner, driven = Learner(first, body, seed=seed), []
+    with terminal.live_lines() as show:
+        for number in range(1, episodes + 1):
+            guide: tutor.Tutor
+            if points:
+                guide = tutor.WaypointTutor(points, task.goal)
+            else:
+                caption = f"Episode {number} of {episodes}. Keys: {tutor.KEYS}."
+                guide = tutor.KeyboardTutor(_keyboard(place, task.goal, caption, show))
+            driven.append(learner.episode(place, task, seconds, driver=tutor.tutored(guide)))
+    layers = [each.run.trace["layer"] for each in driven if each.run.trace is not None]
+    if not any(actions.TUTOR in layer for layer in layers):
+        raise InputError(f"nothing was taught; give --waypoints, or steer: {tutor.KEYS}")
+    if not any(episode.stopped for episode in driven):
+        cause = "touched something" if driven[-1].run.end == "contact" else "ran out of time"
+        raise TrundleError(f"the rover {cause}, so {out} is not written; keep further from walls")
+    learned = learner.policy()
+    if first.route and learned.route and learned.route.best_cm == first.route.best_cm != ():
+        output.note("It already knew a shorter way, and keeps that.")
+    output.emit(as_json, *report(place, task, body, driven, learned, outputs, seconds, seed))
+
+
+def _keyboard(
+    ground: "Ground", goal: "Point", caption: str, show: Callable[[list[str]], None]
+) -> Callable[["Pose"], str]:
+    from trundle.pictures.sketch import sketch
+
+    def next_key(pose: "Pose") -> str:
+        if not terminal.in_foreground():
+            return sys.stdin.read(1)
+        arrow = "→↗↑↖←↙↓↘"[round(pose.heading_deg / 45) % 8]
+        lines = sketch(ground, {"G": goal, arrow: pose[:2]})
+        show([*lines, "At ({:.2f}, {:.2f}), facing {:.0f}°.".format(*pose), caption])
+        try:
+            return typer.getchar()
+        except EOFError:
+            return ""
+
+    return next_key
