@@ -99,7 +99,7 @@ class RouteTable(Table):
         )
 
 
-def _place_sets(rule: FuzzyRule) -> list[int]:
+def place_sets(rule: FuzzyRule) -> list[int]:
     """How many spacings from the goal a rule's place is, along x and along y."""
     digits = divmod(rule.number, fsl.PLACE_SETS)
     return [(digit + _MIDDLE) % fsl.PLACE_SETS - _MIDDLE for digit in digits]
@@ -140,7 +140,7 @@ def route_lines(settings: RouteLearning, route: Route | None) -> list[str]:
 
 def _condition_text(rule: FuzzyRule, inputs: int) -> str:
     if inputs == fsl.PLACE:
-        return f"place = {_place_sets(rule)}"
+        return f"place = {place_sets(rule)}"
     digits = (rule.number // 3**power % 3 for power in reversed(range(_SECTORS)))
     return "ranges = [" + ", ".join(f'"{_RANGE_SETS[digit]}"' for digit in digits) + "]"
 
