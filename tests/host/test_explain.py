@@ -24,7 +24,7 @@ ROUTED = Policy(
     route=Route(
         goal_mm=(3000, 1000),
         spacing_mm=500,
-        rules=(FuzzyRule(0, (9, 0, 0, 0, 0)), FuzzyRule(19 * 20, (-5, -9, -9, 40, -9))),
+        rules=(FuzzyRule(0, (-9, 0, 0, 0, 0)), FuzzyRule(19 * 20, (-5, -9, -9, 40, -9))),
         best_cm=((-50, 0), (0, 0)),
         best_mm=500,
     )

@@ -175,11 +175,13 @@ def test_saved_runs_are_read_back_from_a_folder_that_has_moved(driven, tmp_path,
     monkeypatch.chdir(tmp_path)
     saved = sources("evaluate", "default", None, None)
     saved["runs"] = run_records(driven.runs, (tmp_path / "traces").relative_to(tmp_path))
+    saved["reflex_alone"] = {"runs": run_records(driven.runs[:1], None)}
     (tmp_path / "moved").mkdir()
     (tmp_path / "traces").rename(tmp_path / "moved/traces")
     (tmp_path / "moved/runs.json").write_text(json.dumps(saved))
     results = read_results(tmp_path / "moved/runs.json")
     assert (results.runs, results.policy) == (driven.runs, POLICY)
+    assert results.beside == {"reflex alone": driven.runs[:1]}
     assert (results.runs[1].trace["action"] == driven.runs[1].trace["action"]).all()
 
 

@@ -28,20 +28,23 @@ _MOST_MOMENTS = 20_000
 
 class FuzzyUsage(NamedTuple):
     words: str
-    q_mm: tuple[int, ...]
+    worth_mm: int  # the q-value of the action in its words
     say: float  # its share of all the truth
 
 
+def best_tried(rule: FuzzyRule) -> int:
+    """The action that a rule values most. A q-value of 0 is that of one never tried."""
+    return max(range(fsl.ACTIONS), key=lambda action: rule.q_mm[action] or -fsl.ZERO - 1)
+
+
 def fuzzy_rule_words(policy: Policy, rule: FuzzyRule) -> str:
-    """Its condition, and the action that it values most."""
-    route, settings = policy.route, policy.route_learning
+    route, settings, action = policy.route, policy.route_learning, best_tried(rule)
     assert route is not None
     if settings.inputs == fsl.RANGES:
         sets = np.unravel_index(rule.number, (fsl.RANGE_SETS,) * prior.SECTORS)
         tests = (f"{name} {_SET_WORDS[i]}" for name, i in zip(_SECTOR_WORDS, sets, strict=True))
-        return f"{', '.join(tests)}: {ACTION_WORDS[np.argmax(rule.q_mm)]}"
+        return f"{', '.join(tests)}: {ACTION_WORDS[action]}"
     x_m, y_m = (route.goal_mm + np.multiply(place_sets(rule), route.spacing_mm)) / 1000
-    action = int(np.argmax(rule.q_mm))
     doing = "follow the best route" if route.best_cm and not action else _DETOUR_WORDS[action]
     return f"around ({x_m:.2f}, {y_m:.2f}): {doing}"
 
@@ -61,7 +64,7 @@ def fuzzy_usage(policy: Policy, traces: Iterable[Trace]) -> list[FuzzyUsage]:
                 truths[rules[fsl.ACTIVE_RULES + active]] += rules[fsl.TRUTHS + active]
     says = (truths / max(truths.sum(), 1)).tolist()
     listed = (
-        FuzzyUsage(fuzzy_rule_words(policy, rule), rule.q_mm, says[rule.number])
+        FuzzyUsage(fuzzy_rule_words(policy, rule), rule.q_mm[best_tried(rule)], says[rule.number])
         for rule in policy.route.rules
     )
     return sorted(listed, key=lambda each: -each.say)

@@ -99,7 +99,7 @@ def _log_facts(results: Results) -> dict[str, str]:
     by_reflex, firings = reflex_counts(log)
     return {
         "Logged": f"{len(log) - 1:,} decisions in {log['t_s'][-1] - log['t_s'][0]:,.0f} s",
-        "The reflex": f"fired {firings} times and made {by_reflex / max(len(log) - 1, 1):.1%}",
+        "The reflex": f"fired {firings} times, and made {by_reflex:,} of the decisions",
     }
 
 

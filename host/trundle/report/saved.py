@@ -46,6 +46,13 @@ class _Run(_Open):
     cells: Count | None = None
     trace: str | None = None
 
+    def run(self) -> Run:
+        return Run(**self.model_dump(exclude={"trace"}))
+
+
+class _Beside(_Open):
+    runs: list[_Run] = []
+
 
 class _Sources(_Open):
     version: files.Version
@@ -62,6 +69,7 @@ class _Sources(_Open):
 class _Output(_Open):
     sources: _Sources
     runs: list[_Run] = []
+    reflex_alone: _Beside = _Beside()
     generations: list[Generation] = []
 
 
@@ -128,7 +136,7 @@ def read_results(
         places = load_grounds([ground] if ground else map(find, named.grounds), scale)
         return training_results(subject, rules, saved.generations, body, places)
 
-    runs = [Run(**record.model_dump(exclude={"trace"})) for record in saved.runs]
+    runs = [record.run() for record in saved.runs]
     traced = {number: run for number, run in enumerate(runs) if saved.runs[number].trace}
     wanted = worth_replaying(traced)
     for number in wanted:
@@ -144,6 +152,7 @@ def read_results(
         body,
         [replace(load_ground(ground or find(name), scale), name=name) for name in names],
         runs,
+        {"reflex alone": [record.run() for record in saved.reflex_alone.runs]},
         history=saved.generations,
         goal=named.goal,
         goal_radius_m=named.goal_radius_m,

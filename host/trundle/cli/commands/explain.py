@@ -105,13 +105,14 @@ def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bo
         traces, where = [best_route_trace(policy.route)], "along the best route"
     used = fuzzy_usage(policy, traces)
     rows = [("say", "worth (mm)", "")]
-    rows += [(f"{rule.say:6.1%}", f"{max(rule.q_mm):+}", rule.words) for rule in used]
+    rows += [(f"{rule.say:6.1%}", f"{rule.worth_mm:+}", rule.words) for rule in used]
     return {"fuzzy_rules": [rule._asdict() for rule in used]}, [
         "",
         f"{route_words(policy.route)}:",
         *output.table(rows),
         "",
-        f"Fuzzy rules act together. A rule's say is its share of the truth {where}.",
+        "Each names the best action that it has tried. Fuzzy rules act together:",
+        f"a rule's say is its share of the truth {where}.",
     ]
 
 

@@ -114,6 +114,9 @@ function showSenses(ranges, ballot) {
 }
 
 function showVotes(ballot, taken) {
+  const tied = ballot.tally.filter((votes) => votes && votes === ballot.tally[taken]).length > 1;
+  one("#voted").textContent =
+    taken === null ? "The rules would have voted" : `The rules voted${tied ? ", and tied" : ""}`;
   for (const row of all("#votes tr")) {
     const action = Number(row.dataset.action);
     row.classList.toggle("taken", action === taken);
