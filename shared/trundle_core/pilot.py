@@ -209,11 +209,12 @@ def _fuzzify(episode: ptr32, rules: ptr32, steering: ptr32) -> None:
 
 @jit
 def _select(rules: ptr32, random: ptr32, favoured: int, exploring: int) -> int:
-    """The prior's action has a head start, which grows with each episode."""
+    """The prior's action has a head start, which grows with each episode and with the distance."""
     for action in range(fsl.ACTIONS):
         fsl.value(rules, action)
     episodes = min(rules[fsl.EPISODES], 100)  # keeps the product below 2^30
     trust_mm = rules[fsl.PRIOR] * rules[fsl.TRUST_MM] * (16 + episodes * episodes) >> 4
+    trust_mm = min(trust_mm, _MAX_TRUST_MM) * max(rules[fsl.SPACING_MM] // _FINEST_SPACING_MM, 1)
     action = fsl.greedy(rules, favoured, min(trust_mm, _MAX_TRUST_MM))
     return fsl.explore(rules, action, rng.draw(random)) if exploring else action
 

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of, turns_of
@@ -18,8 +19,9 @@ def shortest_path(ground: Ground, task: Task, radius_m: float) -> Floats:
     ground.check_places(radius_m, task.start, task.goal)
     start = shapely.Point(task.start[:2])
     region = next(region for region in ground.reach(radius_m) if region.intersects(start))
-    bends = [ring[:-1][turns_of(ring) < 0] for ring in rings_of(region)]
-    nodes = np.vstack([task.start[:2], task.goal, *bends])
+    ends = np.array([[task.start[:2]] * 3, [task.goal] * 3], float)
+    bends = np.vstack([ends, *map(_bends, rings_of(region))])
+    nodes, arms = bends[:, 1], (bends[:, ::2] - bends[:, 1:2]) @ [1, 1j]
     roomy = region.buffer(_SLACK_M, join_style="mitre")
     shapely.prepare(roomy)
 
@@ -32,8 +34,11 @@ def shortest_path(ground: Ground, task: Task, radius_m: float) -> Floats:
         if before[node] >= 0 or (node and not roomy.covers(_line(nodes, parent, node))):
             continue
         before[node] = parent
-        onward = driven_m + np.hypot(*(nodes - nodes[node]).T)
-        for other in np.flatnonzero(before < 0).tolist():
+        legs = (nodes - nodes[node]) @ [1, 1j]
+        onward = driven_m + abs(legs)
+        # A taut string only grazes the bends at its ends.
+        taut = _grazes(legs, arms) & _grazes(legs, arms[node])
+        for other in np.flatnonzero(taut & (before < 0)).tolist():
             heapq.heappush(queue, (onward[other] + to_goal[other], onward[other], other, node))
     path = [1]
     while path[-1]:
@@ -45,6 +50,19 @@ def shortest_m(ground: Ground, task: Task, radius_m: float) -> float:
     """To the edge of the goal, though the rover itself drives on toward the middle."""
     corners = shortest_path(ground, task, radius_m)
     return max(sum(map(math.dist, corners, corners[1:])) - task.radius_m, 0)
+
+
+def _bends(ring: Floats) -> Floats:
+    """Each corner that juts into the floor, between the points before and after it."""
+    points = ring[:-1]
+    threes = np.stack([np.roll(points, 1, axis=0), points, np.roll(points, -1, axis=0)], axis=1)
+    return threes[turns_of(ring) < 0]
+
+
+def _grazes(legs: NDArray[np.complex128], arms: NDArray[np.complex128]) -> NDArray[np.bool_]:
+    """Whether both of a bend's arms lie to one side of a leg."""
+    sides = (legs.conj()[:, None] * arms).imag
+    return np.asarray(sides.prod(axis=1) >= -(_SLACK_M**2))
 
 
 def _line(nodes: Floats, one: int, other: int) -> shapely.LineString:

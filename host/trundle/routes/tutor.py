@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # Given the true pose and the one by odometry: an action, or None to let the rover decide.
 Tutor = Callable[[Pose, Pose], int | None]
 
-KEYS = "w ahead, a or d turn 30°, A or D turn 60°, g let it finish alone"
+KEYS = "w or ↑ ahead, a d or ← → turn 30°, A D turn 60°, g let it finish alone"
 
 _REACHED_M = 0.15
 _PASSED_M = 0.4  # so near, a waypoint that has begun to recede is done with
@@ -35,7 +35,7 @@ _MOVES = {
     "A": [actions.LEFT60],
     "D": [actions.RIGHT60],
 }
-_ARROWS = {"\x1b[A": "w", "\x1b[D": "a", "\x1b[C": "d", "àH": "w", "àK": "a", "àM": "d", "W": "w"}
+_ARROWS = {"\x1b[A": "w", "\x1b[D": "a", "\x1b[C": "d", "W": "w"}
 
 
 def tutored(tutor: Tutor) -> Driver:

@@ -1,9 +1,10 @@
+import re
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Option
 
 from trundle.cli import options, output, terminal
@@ -51,14 +52,14 @@ def command(
     points = waypoints and tutor.read_waypoints(waypoints, place, task, body.body.radius_m)
     warn_of_loss(first, task)
     learner, driven = Learner(first, body, seed=seed), []
-    with terminal.live_lines() as show:
+    with terminal.live_lines() as show, terminal.key_presses() as keys:
         for number in range(1, episodes + 1):
             guide: tutor.Tutor
             if points:
                 guide = tutor.WaypointTutor(points, task.goal)
             else:
                 caption = f"Episode {number} of {episodes}. Keys: {tutor.KEYS}."
-                guide = tutor.KeyboardTutor(_keyboard(place, task.goal, caption, show))
+                guide = tutor.KeyboardTutor(_keyboard(place, task.goal, caption, show, keys))
             driven.append(learner.episode(place, task, seconds, driver=tutor.tutored(guide)))
     layers = [each.run.trace["layer"] for each in driven if each.run.trace is not None]
     if not any(actions.TUTOR in layer for layer in layers):
@@ -73,9 +74,15 @@ def command(
 
 
 def _keyboard(
-    ground: "Ground", goal: "Point", caption: str, show: Callable[[list[str]], None]
+    ground: "Ground",
+    goal: "Point",
+    caption: str,
+    show: Callable[[list[str]], None],
+    keys: Callable[[], str],
 ) -> Callable[["Pose"], str]:
     from trundle.pictures.sketch import sketch
+
+    waiting: list[str] = []
 
     def next_key(pose: "Pose") -> str:
         if not terminal.in_foreground():
@@ -83,9 +90,9 @@ def _keyboard(
         arrow = "→↗↑↖←↙↓↘"[round(pose.heading_deg / 45) % 8]
         lines = sketch(ground, {"G": goal, arrow: pose[:2]})
         show([*lines, "At ({:.2f}, {:.2f}), facing {:.0f}°.".format(*pose), caption])
-        try:
-            return typer.getchar()
-        except EOFError:
-            return ""
+        while not waiting:
+            time.sleep(0.02)
+            waiting.extend(re.findall(r"\x1b\[.|.", keys()))
+        return waiting.pop(0)
 
     return next_key
