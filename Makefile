@@ -1,23 +1,44 @@
-# `make demo` and `make test` install all that they need into .venv and .tools.
+# Each target installs what it needs: Python packages into .venv, the rest into .tools or by apt.
 PYTHON ?= python3
 BIN := .venv/bin
+STUBS := .tools/stubs
+TOOLS := .venv/installed-test .tools/micropython32/micropython $(STUBS)
+STANDINS := host/trundle/virtual/standins
+BOARD_SIDE := firmware $(STANDINS) \
+	shared/trundle_core/native_board.py host/trundle/deploy/onboard.py
 
-.PHONY: demo test lint install
+.PHONY: demo install test lint hil soak benchmarks programs
 
-demo: .venv/installed
+demo: install
 	$(BIN)/trundle demo
 
-install: .venv/installed-test
+install: .venv/installed
 
-test: lint
-	$(BIN)/pytest -n 2
+test: lint programs
+	$(BIN)/pytest -n 2 --dist worksteal
 
-lint: .venv/installed-test
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	MYPYPATH=$(STUBS):firmware:$(STANDINS) $(BIN)/mypy --config-file .ci/mypy-board.ini $(BOARD_SIDE)
+
+# For a real board: make hil BENCH="--port /dev/ttyUSB0", and add --on-stand for a whole rover.
+hil: .venv/installed-test
+	$(BIN)/pytest hil_tests --junit-xml hil-results/junit.xml $(BENCH)
+
+soak: $(TOOLS)
+	$(BIN)/pytest tests/firmware/test_soak.py --soak-minutes 480 -s
+
+benchmarks: $(TOOLS) programs
+	$(BIN)/python -m pip install --quiet --editable '.[peers]'
+	$(BIN)/python -m benchmarks
+
+programs:
+	.ci/packages git qemu-user chromium
 
 .venv/installed: pyproject.toml
+	$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/packages python3-venv ca-certificates
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
@@ -25,3 +46,9 @@ lint: .venv/installed-test
 .venv/installed-test: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[test]'
 	touch $@
+
+.tools/micropython32/micropython:
+	.ci/micropython32 $(@D)
+
+$(STUBS): | .venv/installed
+	$(BIN)/python -m pip install --quiet --target $@ 'micropython-esp32-stubs==1.29.*'

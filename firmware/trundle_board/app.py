@@ -5,7 +5,7 @@ from time import ticks_diff, ticks_ms
 
 from micropython import const
 
-from trundle_core import protocol, rng
+from trundle_core import protocol
 
 from . import panel
 from .commands import Commands
@@ -14,6 +14,7 @@ from .link import Link
 from .memory import Memory
 from .run import Run
 
+_PLAIN_ORDER = (0,) * 11  # the stored policy, with no learning, goal or time limit
 _IDLE_WAIT_MS = const(20)
 _COUNTDOWN_MS = const(1000)  # for the hand to get clear
 _NO_POLICY_BLINKS = const(6)
@@ -70,9 +71,8 @@ def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
             hardware.panel.show(panel.COUNTDOWN)
         else:
             clicked_ms = None
-            plain_order = (0, 0, ticks_ms() % rng.PERIOD) + (0,) * 8
             try:
-                run.start(commands.button_order or plain_order, tethered=False)
+                run.start(commands.button_order or _PLAIN_ORDER, tethered=False)
             except ValueError:
                 refused = run.state != protocol.LOW_BATTERY
 

@@ -145,8 +145,7 @@ class Commands:
         brain = self._rehearsed()
         decisions = bytearray(min(fields[0], protocol.CHUNK_BYTES))
         began_us = ticks_us()
-        for number in range(len(decisions)):
-            decisions[number] = exercise.next_decision(brain, self._scene)
+        bench.rehearse(brain, self._scene, decisions)
         return (ticks_diff(ticks_us(), began_us),), decisions
 
     def feed(self, fields: "Fields", _rest: bytes) -> "Reply":

@@ -28,7 +28,8 @@ class Link:
         self._poll.register(sys.stdin, select.POLLIN)
         self._byte = bytearray(1)
         self._splitter = frames.Splitter()
-        self._last_request = self._last_reply = b""
+        self._last_request = (0, _HELLO, b"")
+        self._last_reply = b""
         self._greeted = False
         self._heard_ms = ticks_ms()
 
@@ -43,12 +44,12 @@ class Link:
             self._input.readinto(self._byte)
             line = self._splitter.feed(self._byte[0])
             frame = frames.decode(frames.TO_BOARD, line) if line else None
-            if line and frame:
+            if frame:
                 self._heard_ms = ticks_ms()
                 # A request that comes again was not heard to succeed. It must not be done twice.
-                if line != self._last_request or frame[1] == _HELLO:
+                if frame != self._last_request or frame[1] == _HELLO:
                     self._last_reply = frames.encode(frames.TO_HOST, frame[0], *self._answer(frame))
-                    self._last_request = line
+                    self._last_request = frame
                 self._output.write(self._last_reply)
                 return
 

@@ -28,7 +28,7 @@ class Motors:
         self._inputs = [PWM(Pin(pin), freq=setup["pwm_hz"], duty_u16=0) for pin in setup["pins"]]
         self._timer = Timer(0)
         self._watchdog: WDT | None = None
-        self._deadline = 0
+        self._deadline = ticks_ms()
         self.live = self._guarded = False
         self.off()
 

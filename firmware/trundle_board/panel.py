@@ -26,7 +26,8 @@ class Panel:
     def __init__(self, led_pin: int, button_pin: int) -> None:
         self._led = Pin(led_pin, Pin.OUT, value=0)
         self._button = Pin(button_pin, Pin.IN, Pin.PULL_UP)
-        self._pressed_ms: int | None = None
+        self._pressed_ms = ticks_ms()
+        self._timing = False
         self._was_up = False
 
     def pressed(self) -> bool:
@@ -36,19 +37,18 @@ class Panel:
         """Whether a deliberate press has just ended. One that began unseen does not count."""
         if self.pressed():
             if self._was_up:
-                self._pressed_ms = ticks_ms()
+                self._pressed_ms, self._timing = ticks_ms(), True
             self._was_up = False
             return False
-        began, self._pressed_ms, self._was_up = self._pressed_ms, None, True
-        if began is None:
-            return False
-        return _SHORTEST_PRESS_MS <= ticks_diff(ticks_ms(), began) <= _LONGEST_PRESS_MS
+        timed, self._timing, self._was_up = self._timing, False, True
+        held_ms = ticks_diff(ticks_ms(), self._pressed_ms)
+        return timed and _SHORTEST_PRESS_MS <= held_ms <= _LONGEST_PRESS_MS
 
     def ignore_press(self) -> None:
-        self._pressed_ms, self._was_up = None, False
+        self._timing = self._was_up = False
 
     def show(self, pattern: int) -> None:
-        step = ticks_ms() >> _BLINK_SHIFT & (_PATTERN_STEPS - 1)
+        step = ticks_diff(ticks_ms(), self._pressed_ms) >> _BLINK_SHIFT & (_PATTERN_STEPS - 1)
         if pattern == COUNTDOWN:
             self._led.value(step & 1)
         else:

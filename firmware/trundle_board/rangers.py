@@ -23,7 +23,6 @@ _GHOST_MM = const(100)
 _MISSES_UNTIL_DEAD = const(3)
 
 _IR_REACH_MM = const(800)
-_UNPLUGGED_MARGIN_MV = const(30)
 _SATURATED_MV = const(3000)
 _SATURATED_UNTIL_DEAD = const(8)
 
@@ -71,13 +70,14 @@ class Infrared:
         self._input = Voltmeter(setup["pin"])
         self._gain_mv_mm: int = setup["gain_mv_mm"]
         self._floor_mv: int = setup["floor_mv"]
+        self._dead_below_mv: int = setup["dead_below_mv"]
         self._low = self._saturated = 0
         self.raw = 0
 
     def read(self) -> "int | None":
         self.raw = millivolts = self._input.millivolts()
         signal_mv = millivolts - self._floor_mv
-        if signal_mv < -_UNPLUGGED_MARGIN_MV:
+        if millivolts < self._dead_below_mv:
             self._low = min(self._low + 1, _MISSES_UNTIL_DEAD)
             return DEAD if self._low == _MISSES_UNTIL_DEAD else None
         self._low = 0

@@ -13,6 +13,10 @@ from .hardware import Hardware
 from .log import Log
 from .memory import Memory, checksum
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _LEASE_MS = const(100)
 _BRAKE_MS = const(200)
 _BLIND_SLOTS = const(24)  # the core stops at once; after so long, the run ends too
@@ -28,7 +32,8 @@ class Run:
         self.state = protocol.IDLE
         self.tethered = False
         self._flags = self._last_slot = self._policy_crc = 0
-        self._start_ms = self._next_ms = self._slots = self._elapsed_ms = self._worst_us = 0
+        self._start_ms = self._next_ms = ticks_ms()
+        self._slots = self._elapsed_ms = self._worst_us = 0
         self._blind_slots = self._low_slots = 0
         self._final = self._figures()
 
@@ -117,7 +122,7 @@ class Run:
         figures = self._figures() if self.state == protocol.DRIVING else self._final
         return (self.state, first, self.log.count) + figures
 
-    def _figures(self) -> "tuple[int, ...]":
+    def _figures(self) -> "tuple[Any, ...]":
         pose = self._memory.brain[controller.POSE]
         return (
             odometry.x_mm(pose),

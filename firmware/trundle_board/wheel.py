@@ -40,7 +40,7 @@ class Wheel:
 
     def take_counts(self) -> int:
         """The counts since the last call, which is made once a slot."""
-        total = self._encoder.value()
+        total: int = self._encoder.value()
         counts, self.total = total - self.total, total
         if abs(self._wanted_mm_s) >= _SLOWEST_JUDGED_MM_S:
             self._idle_slots += 1

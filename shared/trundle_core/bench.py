@@ -2,7 +2,8 @@
 
 from binascii import crc32
 
-from . import controller, sensing
+from . import controller, exercise, sensing
+from .native import jit, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,13 @@ def decision(brain: "Brain") -> int:
     """The latest decision in a byte: `layer << 4 | action`."""
     status = brain[controller.STATUS]
     return int(status[controller.LAYER] << 4 | status[controller.ACTION])
+
+
+@jit
+def rehearse(brain: "Brain", scene: ptr32, decisions: bytearray) -> None:
+    """Fill `decisions` with those made on the scene's made-up readings."""
+    for number in range(len(decisions)):
+        decisions[number] = exercise.next_decision(brain, scene)
 
 
 def digest(brain: "Sequence[Any]") -> "list[int]":

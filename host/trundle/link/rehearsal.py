@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from trundle.grounds import Point, Pose
-from trundle.sim.goal import Task
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain
 from trundle.rover import Rover
+from trundle.sim.goal import Task
 from trundle_core import bench, controller, exercise, protocol
 
 _ROWS_A_FRAME = protocol.CHUNK_BYTES // 16
@@ -48,7 +48,9 @@ class Rehearsal:
     def exercise(self, count: int) -> tuple[bytes, bytes]:
         """The board's and the host's next decisions on made-up readings."""
         theirs = self._channel.request("exercise", count, retry_s=3, patience_s=30).rest
-        return theirs, bytes(exercise.next_decision(self.brain, self._scene) for _ in range(count))
+        ours = bytearray(count)
+        bench.rehearse(self.brain, self._scene, ours)
+        return theirs, bytes(ours)
 
     def judge(self, rows_mm: Sequence[Sequence[int]]) -> bytes:
         """The board's decisions on recorded ranges."""

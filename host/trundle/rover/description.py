@@ -84,6 +84,7 @@ class Sensor(Table):
     offset_m: Annotated[float, Field(ge=-0.05, le=0.05)] = 0
     gain_v_m: Annotated[float, Field(ge=0.08, le=0.8)] = 0.21
     floor_v: Annotated[float, Field(ge=-0.2, le=0.6)] = 0.19
+    dead_below_v: Annotated[float, Field(ge=0, le=0.4)] = 0.15  # the ADC reads ground as less
 
     @property
     def is_sonar(self) -> bool:

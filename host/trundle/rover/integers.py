@@ -116,5 +116,9 @@ def _sensor_setup(sensor: Sensor) -> dict[str, int | None]:
             "mm_per_m": milli(sensor.scale),
             "offset_mm": milli(sensor.offset_m),
         }
-    gain_mv_mm = round(sensor.gain_v_m * 1e6)
-    return {"pin": sensor.pin, "gain_mv_mm": gain_mv_mm, "floor_mv": milli(sensor.floor_v)}
+    return {
+        "pin": sensor.pin,
+        "gain_mv_mm": round(sensor.gain_v_m * 1e6),
+        "floor_mv": milli(sensor.floor_v),
+        "dead_below_mv": milli(sensor.dead_below_v),
+    }

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from trundle.grounds import Ground, Point, Pose
-from trundle.sim.goal import GOAL_RADIUS_M, Task
 from trundle.link.board import Board
 from trundle.link.journey import Journey
 from trundle.link.orders import Order
 from trundle.policy import Policy
 from trundle.sim.evaluate import Outing, plan_outings
+from trundle.sim.goal import GOAL_RADIUS_M, Task
 from trundle.sim.score import FULL_RUN_S, End, Run, score
 from trundle.virtual.board import VirtualBoard
 from trundle_core import controller, protocol

@@ -4,11 +4,12 @@ import os
 
 import bus
 import chip
-import vfs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+vfs: "Any" = __import__("vfs")  # the Unix port's, which the ESP32's stubs do not describe
 
 _BLOCK_BYTES = 4096
 _BLOCK_WRITE_US = 80000
@@ -17,12 +18,17 @@ _DIRECTORY = 0x4000
 
 class Folder:
     def __init__(self, path: str) -> None:
-        self._files = vfs.VfsPosix(path)
+        self._root, self._files = path + "/", vfs.VfsPosix(path)
 
     def __getattr__(self, name: str) -> "Any":
-        if name in ("mkdir", "remove", "rename", "rmdir"):
+        if name in ("mkdir", "remove", "rmdir"):
             chip.exchange(bus.FLASH, _BLOCK_WRITE_US)
         return getattr(self._files, name)
+
+    def rename(self, old: str, new: str) -> None:
+        chip.exchange(bus.FLASH, _BLOCK_WRITE_US)
+        # In some releases, a VfsPosix with a root garbles the first of two paths.
+        vfs.VfsPosix().rename(self._root + old, self._root + new)
 
     def open(self, path: str, mode: str) -> "Any":
         if "r" not in mode:

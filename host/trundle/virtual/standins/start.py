@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-settings = json.loads(os.getenv("TRUNDLE_CHIP"))
+settings = json.loads(os.getenv("TRUNDLE_CHIP") or "")
 names = {"__name__": "__main__"}
 say = chip.send
 
@@ -50,7 +50,7 @@ def execute(source: "str | bytes", name: str = "<stdin>", mode: str = "exec") ->
     except BaseException as error:
         text = io.StringIO()
         sys.print_exception(error, text)
-        return text.getvalue()
+        return str(text.getvalue())
     finally:
         chip.State.interruptible = False
 
@@ -114,8 +114,9 @@ def main() -> None:
         del fake_machine.Encoder
     stand_ins = {"machine": fake_machine, "time": fake_time, "select": console, "sys": System()}
     sys.modules.update(stand_ins)
-    builtins.print = console.show
-    builtins.__repl_print__ = lambda value: value is None or console.show(repr(value))
+    overridden: Any = builtins
+    overridden.print = console.show
+    overridden.__repl_print__ = lambda value: value is None or console.show(repr(value))
     sys.path[:] = ["", "/lib"]
     chip.exchange(bus.SLEEP)
     flash.mount(settings["flash"])

@@ -1,0 +1,45 @@
+"""The board drives out of the places that matter."""
+
+import numpy as np
+import pytest
+import shapely
+
+from trundle.grounds import Pose
+from trundle.grounds.ground import polygon_ground
+from trundle.policy import load_policy
+from trundle_core import actions
+
+ROOM = polygon_ground("room", shapely.box(0, 0, 4, 4))
+CORRIDOR = polygon_ground("corridor", shapely.box(0, 0, 12, 0.8))
+DEAD_END = polygon_ground("dead end", shapely.box(0, 0, 8, 0.9))
+
+
+@pytest.fixture(params=["default", "reflex"])
+def policy(request):
+    return load_policy(request.param)
+
+
+def test_wall_ahead(bench, policy):
+    run = bench.drive(policy, ROOM, Pose(2.8, 2, 0), 10)
+    assert run.end == "timeout"
+    first_turn = np.flatnonzero(run.trace["action"][1:] != actions.AHEAD)[0]
+    assert run.trace["x_m"][first_turn] < 3.8
+    assert run.path_m > 1.5
+
+
+def test_corner(bench, policy):
+    run = bench.drive(policy, ROOM, Pose(3.2, 3.2, 45), 15)
+    assert run.end == "timeout"
+    assert np.hypot(4 - run.trace["x_m"], 4 - run.trace["y_m"]).max() > 1.8
+
+
+def test_corridor(bench):
+    run = bench.drive(load_policy("default"), CORRIDOR, Pose(0.5, 0.4, 12), 20)
+    assert (run.end, run.reflex_firings) == ("timeout", 0)
+    assert run.trace["x_m"][-1] > 4
+
+
+def test_dead_end(bench, policy):
+    run = bench.drive(policy, DEAD_END, Pose(6.8, 0.45, 0), 25)
+    assert run.end == "timeout"
+    assert run.trace["x_m"].min() < 6

@@ -1,0 +1,86 @@
+"""Parity with the host, sync, timing and memory, as the board itself measures them."""
+
+import random
+
+import pytest
+
+from tests.core.test_lcs import random_rules
+from tests.support.watching import last_run, seconds_until_off, set_going
+from trundle.grounds import load_ground
+from trundle.link.orders import Order
+from trundle.link.rehearsal import Rehearsal, verify
+from trundle.policy import Policy, load_policy, policy_text
+from trundle.virtual.standins import bus
+from trundle.workshop.doctor import examine
+from trundle_core import controller, lcs, sensing
+
+LARGEST = Policy(tuple(random_rules(lcs.MAX_RULES, random.Random(0), tested=0.3)))
+
+
+@pytest.fixture
+def rover_board(board, bench, request):
+    options = request.config.option
+    if not options.on_stand and (options.port != "virtual" or options.bare):
+        pytest.skip("it needs sensors and motors")
+    return board
+
+
+@pytest.mark.parametrize("policy", [load_policy("default"), LARGEST], ids=["default", "largest"])
+def test_decides_and_learns_as_the_host_does(board, policy):
+    before = board.pull()
+    assert verify(board, policy, 3000).mismatches == 0
+    assert board.pull() == before
+
+
+@pytest.mark.parametrize("policy", [LARGEST, Policy()], ids=["largest", "empty"])
+def test_pull_returns_what_was_pushed(board, policy):
+    board.push(policy)
+    assert policy_text(board.pull()) == policy_text(policy)
+
+
+def test_the_policy_outlives_a_restart(board):
+    board.push(LARGEST)
+    board.channel.revive()
+    board.greet()
+    assert board.pull(working=True) == LARGEST
+
+
+def test_a_slot_has_time_to_spare(bench, record_testsuite_property):
+    worst_us = bench.worst_slot_us(load_policy("default"), load_ground("lounge"))
+    record_testsuite_property("worst_slot_us", worst_us)
+    assert 0 < worst_us < 1000 * sensing.SLOT_MS
+
+
+def test_the_heap_does_not_grow(board, record_testsuite_property):
+    rehearsal = Rehearsal(board, LARGEST, Order(learning=controller.LEARN_LCS))
+    heaps = []
+    for _ in range(8):
+        rehearsal.exercise(150)
+        heaps.append(board.info())
+    record_testsuite_property("heap_free_bytes", heaps[-1]["heap_free"])
+    assert heaps[-1]["heap_used"] - heaps[1]["heap_used"] < 1024
+    assert heaps[-1]["heap_free"] > 20_000
+
+
+def test_every_sensor_is_alive(rover_board):
+    assert [finding for finding in examine(rover_board) if not finding.ok] == []
+
+
+def test_the_wheels_stop_when_the_host_falls_silent(rover_board):
+    at_first = rover_board.sense().counts
+    rover_board.jog(0.6, 0.6, 0.5)
+    rover_board.port.wait(1)
+    stopped = rover_board.sense().counts
+    rover_board.port.wait(0.3)
+    assert all(now > then for now, then in zip(stopped, at_first, strict=True))
+    assert rover_board.sense().counts == stopped
+
+
+@pytest.mark.virtual_only
+def test_an_exception_stops_the_motors_and_reaches_the_user(board, bench):
+    board.push(load_policy("default"))
+    set_going(board)
+    board.port.plant(bus.RAISE, 5)
+    assert seconds_until_off(board.port) < 0.07
+    assert last_run(board) == "idle"
+    assert any("planted fault" in line for line in board.channel.chatter)

@@ -1,0 +1,123 @@
+"""The generator, odometry, sensing and the reflex."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from trundle.policy import Policy, Rule
+from trundle.policy.brain import make_brain
+from trundle.rover import load_rover
+from trundle_core import actions, bench, controller, odometry, rng, sensing
+
+
+def started(policy=None):
+    brain = make_brain(policy or Policy(), load_rover())
+    controller.start(brain, 0, 0)
+    return brain
+
+
+def slots(brain, count, **readings):
+    """The action after each of `count` slots, with all clear but for s2=..., and so on."""
+    row = [readings.get(f"s{sensor}", sensing.NOTHING) for sensor in range(8)]
+    taken = []
+    for _ in range(count):
+        bench.feed(brain, row, 0, 0)
+        taken.append(bench.decision(brain) & 15)
+    return taken
+
+
+def test_the_generator_has_the_full_period():
+    def step(value):
+        return rng.draw(np.array([value], np.int32))
+
+    def times(matrix, vector):
+        return int(
+            np.bitwise_xor.reduce(
+                [row for bit, row in enumerate(matrix) if vector >> bit & 1] or [0]
+            )
+        )
+
+    def after(steps):
+        matrix, value = [step(1 << bit) for bit in range(30)], 1
+        for bit in range(30):
+            value = times(matrix, value) if steps >> bit & 1 else value
+            matrix = [times(matrix, row) for row in matrix]
+        return value
+
+    assert after(rng.PERIOD) == 1
+    assert all(after(rng.PERIOD // prime) != 1 for prime in (3, 7, 11, 31, 151, 331))
+
+
+def test_neighbouring_seeds_give_unrelated_numbers():
+    state, firsts = rng.create(), []
+    for seed in range(2000):
+        rng.seed(state, seed)
+        firsts.append(rng.draw(state) / rng.PERIOD)
+    assert abs(np.corrcoef(firsts[1:], firsts[:-1])[0, 1]) < 0.08
+    assert np.mean(firsts) == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_odometry_is_within_half_a_percent_of_floats_over_30_metres(seed):
+    """Rounding a count's angle costs at most 0.005% a wheel: a fortieth of the wheels' own error."""
+    chance = random.Random(seed)
+    pose = odometry.create(145_860, 146_300, 140_000)
+    odometry.place(pose, -1000, 2000, 16384)
+    x, y, heading = -1000.0, 2000.0, math.pi / 2
+    for _ in range(4000):
+        left, right = chance.randint(-10, 110), chance.randint(-10, 110)
+        odometry.update(pose, left, right)
+        turn, travel = (
+            (right * 0.1463 - left * 0.14586) / 140,
+            (right * 0.1463 + left * 0.14586) / 2,
+        )
+        x, y = x + travel * math.cos(heading + turn / 2), y + travel * math.sin(heading + turn / 2)
+        heading += turn
+    assert math.dist((x, y), (odometry.x_mm(pose), odometry.y_mm(pose))) < 150
+    assert math.remainder(
+        odometry.heading(pose) / 65536 * math.tau - heading, math.tau
+    ) == pytest.approx(0, abs=0.02)
+
+
+def test_one_lost_echo_does_not_open_a_wall_but_ir_is_not_filtered():
+    senses = started()[controller.SENSES]
+    assert [sensing.record(senses, 2, mm) for mm in (300, sensing.NOTHING, sensing.NOTHING)] == [
+        300,
+        300,
+        1000,
+    ]
+    assert [sensing.record(senses, 0, mm) for mm in (300, sensing.NOTHING)] == [250, 1000]
+
+
+def test_it_waits_for_every_sensor_before_it_moves():
+    assert slots(started(), 5) == [actions.STOP] * 3 + [actions.AHEAD] * 2
+
+
+@pytest.mark.parametrize("phase", range(4))
+def test_the_reflex_acts_in_the_slot_of_the_reading_even_in_a_turn(phase):
+    brain = started(Policy((Rule(0, 0, actions.LEFT60),)))
+    assert slots(brain, 8 + phase)[-1] == actions.LEFT60
+    assert slots(brain, 1, **{f"s{2 + phase}": 150})[0] in (actions.SPIN_LEFT, actions.SPIN_RIGHT)
+    assert controller.left_mm_s(brain) == -controller.right_mm_s(brain)
+
+
+def test_the_reflex_turns_away_and_keeps_its_direction():
+    brain = started()
+    assert slots(brain, 8, s2=150)[-1] == actions.SPIN_RIGHT
+    assert set(slots(brain, 16, s5=100, s6=100, s7=100)) == {actions.SPIN_RIGHT}
+    assert slots(brain, 60)[-1] == actions.AHEAD
+    assert slots(brain, 8, s5=150)[-1] == actions.SPIN_LEFT
+
+
+def test_boxed_in_it_stops_spinning():
+    assert slots(started(), 400, s2=100)[-1] == actions.STOP
+
+
+@pytest.mark.parametrize("sensor", range(8))
+def test_any_dead_sensor_stops_it_within_a_sweep(sensor):
+    brain = started()
+    slots(brain, 10)
+    assert set(slots(brain, 12, **{f"s{sensor}": sensing.DEAD})[3:]) == {actions.STOP}
+    assert controller.left_mm_s(brain) == controller.right_mm_s(brain) == 0

@@ -1,0 +1,136 @@
+"""The command line, as a user or a script meets it."""
+
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.tools import outside_data
+from trundle.policy.text import DEFAULT_PATH
+
+VIRTUAL = ("--port", "virtual")
+
+
+def snapshot(*folders):
+    return {
+        path: path.read_bytes()
+        for folder in folders
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys; from trundle.cli.app import run; run(['--help']); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "evaluate" in modules
+    assert not {"numpy", "numba", "pydantic", "matplotlib", "rich", "serial"} & set(modules)
+
+
+@pytest.mark.parametrize("port", [(), VIRTUAL], ids=["simulator", "board"])
+def test_evaluate_gives_runs_and_traces(trundle, port):
+    options = ("--runs", 2, "--seconds", 20, "--start", "-0.0,2,90", "--traces", "t r", "--json")
+    runs = trundle("evaluate", "default", "loop", *options, *port).json["runs"]
+    assert [(run["ground"], run["end"], round(run["seconds"])) for run in runs] == [
+        ("loop", "timeout", 20)
+    ] * 2
+    with Path(runs[1]["trace"]).open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == runs[1]["decisions"] + 1
+    assert [float(rows[0][key]) for key in ("t_s", "x_m", "y_m", "heading_deg")] == [0, 0, 2, 90]
+    assert {row["layer"] for row in rows} <= {"reflex", "lcs"}
+
+
+@pytest.mark.parametrize("port", [(), VIRTUAL], ids=["simulator", "board"])
+def test_contact_ends_a_run(trundle, port):
+    """Head on into a wedge's edge, which echoes nothing and lies between the IR beams."""
+    wedge = "[[[2, 2], [3.5, 1.97], [3.5, 2.03]]]"
+    Path("g.toml").write_text(
+        f"version = 1\noutline = [[0,0],[6,0],[6,4],[0,4]]\nobstacles = {wedge}"
+    )
+    result = trundle("evaluate", "reflex", "g.toml", "--start", "1.5,2,0", "--json", *port).json
+    assert [(run["end"], run["passed"], round(run["path_m"], 1)) for run in result["runs"]] == [
+        ("contact", False, 0.4)
+    ]
+
+
+def test_pull_after_push_gives_the_same_bytes(trundle):
+    Path("typed.toml").write_bytes(DEFAULT_PATH.read_bytes().replace(b"\n", b" # note\r\n"))
+    assert trundle("push", "typed.toml", *VIRTUAL).status == 0
+    assert trundle("pull", *VIRTUAL, "--out", "new/pulled.toml").status == 0
+    assert Path("new/pulled.toml").read_bytes() == DEFAULT_PATH.read_bytes()
+
+
+def test_verify_finds_no_mismatch_in_100000_decisions(trundle):
+    result = trundle("verify", "default", *VIRTUAL, "--json").json
+    assert (result["decisions"], result["mismatches"]) == (100_000, 0)
+
+
+def test_bad_input_gets_one_line_and_changes_nothing(trundle, home, tmp_path):
+    trundle("push", "default", *VIRTUAL)
+    Path("bad.toml").write_text(DEFAULT_PATH.read_text()[:-40])
+    Path("bad.yaml").write_text("image: gone.pgm")
+    Path("kept.toml").write_text("precious")
+    before = snapshot(home, tmp_path)
+    for line, words in {
+        "push bad.toml --port virtual": ["bad.toml", "TOML"],
+        "deploy bad.toml --port virtual": ["bad.toml"],
+        "deploy default --port virtual --rover bad.toml": ["bad.toml"],
+        "deploy default --port virtual --name a/b": ["name"],
+        "verify gone.toml --port virtual": ["gone.toml", "No such file"],
+        "train bad.yaml --out kept.toml": ["bad.yaml", "resolution"],
+        "train --out kept.toml --rover bad.toml": ["bad.toml"],
+        "train --out kept.toml/policy.toml": ["cannot write"],
+        "train --out .": ["folder"],
+        "evaluate default lunge": ["did you mean 'lounge'"],
+        "evaluate default lounge --start 1,2": ["X,Y,DEG"],
+        "evaluate default lounge --start 0.3,2,0 --traces out": ["inside a wall"],
+        "evaluate default lounge --seconds nan": ["--seconds"],
+        "evaluate default lounge --runs 0": ["--runs"],
+        "evaluate default lounge --port /dev/ttyUSB0": ["true pose"],
+        "evaluate default room:1-999999": ["5000"],
+        "ground lounge --out picture.doc": [".png"],
+        "replay kept.toml": ["no column named 'left_m'"],
+        "calibrate --port virtual --only motor": ["motors"],
+        "evalute": ["evaluate"],
+    }.items():
+        assert trundle(*line.split()).refused(*words)
+    assert snapshot(home, tmp_path) == before
+
+
+def test_a_missing_board_is_status_1(trundle):
+    outcome = trundle("push", "default")
+    assert (outcome.status, "no board found" in outcome.err) == (1, True)
+
+
+def test_a_drive_is_logged_and_replays_to_the_same_decisions(trundle):
+    trundle("push", "default", *VIRTUAL)
+    drive = trundle("drive", *VIRTUAL, "--seconds", 60, "--log", "log.csv", "--json").json
+    assert (drive["end"], drive["seconds"]) == ("timeout", 60)
+    text = Path("log.csv").read_text()
+    resaved = "\ufeffMy log\n\n" + text.upper().replace(",", ";").replace(".", ",") + ";;;\n"
+    Path("resaved.csv").write_text(resaved, "utf-8", newline="\r\n")
+    for log in ("log.csv", "resaved.csv"):
+        assert (
+            trundle("replay", log, "--out", "again.csv", *VIRTUAL, "--json").json["mismatches"] == 0
+        )
+        again = [line.split(",")[1:] for line in Path("again.csv").read_text().splitlines()]
+        assert again[2:] == [line.split(",")[4:6] for line in text.splitlines()[2:]]
+
+
+def test_real_sonar_readings_give_the_same_decisions_on_board_and_host(trundle):
+    log = outside_data("uci/sensor_readings_24.data")
+    columns = "S18,S15,S14,S14,S12,S12,S11,S8"
+    result = trundle("replay", log, "--columns", columns, *VIRTUAL, "--json").json
+    assert (result["decisions"], result["mismatches"]) == (5456, 0)
+    assert len(result["actions"]) > 1
+
+
+def test_ground_counts_cells_and_draws(trundle):
+    result = trundle(
+        "ground", outside_data("ros/tb3_world/map.yaml"), "--out", "g.png", "--json"
+    ).json
+    assert result["cells"] == {"free": 7939, "occupied": 795, "unknown": 138722}
+    assert Path("g.png").read_bytes().startswith(b"\x89PNG")
