@@ -61,7 +61,7 @@ def test_neighbouring_seeds_give_unrelated_numbers():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_odometry_is_within_half_a_percent_of_floats_over_30_metres(seed):
-    """Rounding a count's angle costs at most 0.005% a wheel: a fortieth of the wheels' own error."""
+    """Rounding a count's angle costs at most 0.005% a wheel: a fortieth of its own error."""
     chance = random.Random(seed)
     pose = odometry.create(145_860, 146_300, 140_000)
     odometry.place(pose, -1000, 2000, 16384)

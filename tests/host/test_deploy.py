@@ -1,13 +1,15 @@
+import io
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import pytest
 
 from tests.support.rovers import rover_file
 from trundle.deploy import flash
-from trundle.deploy.bundle import compiled_modules
+from trundle.deploy.bundle import compiled_modules, provision
+from trundle.virtual.board import VirtualBoard
 from trundle.deploy.install import check_runtime, deploy
 from trundle.deploy.remote import Survey
 from trundle.errors import BoardError, InputError
@@ -21,9 +23,22 @@ from trundle.virtual.server import serve_in_background
 ESP32 = Survey((1, 28, 0), 10 << 10 | 3 << 8 | 6, "Generic ESP32 module with ESP32", "", {}, {})
 
 
-def on_chip(chip):
-    rover = load_rover()
-    return rover.model_copy(update={"board": rover.board.model_copy(update={"chip": chip})})
+@pytest.fixture
+def on_chip(tmp_path):
+    """A board of another chip, with only the firmware's folder on it, to save copying."""
+    with ExitStack() as stack:
+
+        def make(chip):
+            flash, rover = tmp_path / chip, load_rover()
+            provision(flash)
+            (flash / "boot.py").unlink()
+            (flash / "main.py").unlink()
+            rover = rover.model_copy(
+                update={"board": rover.board.model_copy(update={"chip": chip})}
+            )
+            return stack.enter_context(closing(VirtualBoard(flash, rover=rover)))
+
+        yield make
 
 
 def test_calibration_and_name_stay_unless_given_and_what_goes_is_saved(make_board, tmp_path):
@@ -46,11 +61,11 @@ def test_a_users_own_program_is_saved_before_it_is_replaced(make_board):
     assert "print('mine')" in [path.read_text() for path in saved]
 
 
-def test_another_chip_takes_a_rover_file_only_as_a_bench_board(make_board):
-    s3 = make_board(rover=on_chip("esp32s3")).port
+def test_another_chip_takes_a_rover_file_only_as_a_bench_board(on_chip):
+    s3 = on_chip("esp32s3")
     with pytest.raises(InputError, match="--bench"):
         deploy(s3, None)
-    c3 = deploy(make_board(rover=on_chip("esp32c3")).port, load_policy("default"))
+    c3 = deploy(on_chip("esp32c3"), load_policy("default"))
     assert c3.bench
     assert verify(c3.board, load_policy("default"), 200).mismatches == 0
     with pytest.raises(BoardError, match="bench board"):
@@ -108,7 +123,7 @@ def test_each_chips_image_goes_at_its_offset(tmp_path, number, chip, offset):
 
 def test_real_esptool_takes_our_arguments(tmp_path):
     """It gets as far as opening the port."""
-    with pytest.raises(BoardError, match="Could not open"):
+    with pytest.raises(BoardError, match="could not open port"):
         flash.write_image(flash.read_image(image_file(tmp_path)), str(tmp_path / "gone"))
 
 
@@ -131,8 +146,6 @@ def test_an_unfit_image_is_refused_with_the_one_to_download(tmp_path, trundle, o
 def test_flash_saves_the_policy_and_asks_before_it_erases(
     make_board, trundle, tmp_path, monkeypatch, answer
 ):
-    import io
-
     world, erased = make_board().port, []
     for path in archive.folder("virtual").iterdir():
         path.unlink()

@@ -23,7 +23,18 @@ policies = st.builds(
     st.lists(rules, max_size=20).map(tuple),
     st.tuples(*[levels] * 8),
     st.builds(
-        Learning, beta=rate, eta=rate, temperature=st.integers(1, 60 * 1024), shared_baseline=rate
+        Learning,
+        beta=rate,
+        eta=rate,
+        temperature=st.integers(1, 60 * 1024),
+        shared_baseline=rate,
+        gamma=rate,
+        baseline_decay=rate,
+        tax=rate,
+        selection=st.integers(0, 2),
+        baseline_kind=st.integers(0, 2),
+        population=st.integers(1, 256),
+        mutate_on_failure=st.integers(0, 1),
     ),
 )
 

@@ -1,5 +1,6 @@
 """The simulator's sensors, contact, noise and scores, against shapely and plain reckoning."""
 
+import itertools
 import math
 
 import numpy as np
@@ -185,9 +186,7 @@ def test_progress_is_net_and_counts_either_way_round():
 
     def run(*legs_m, end="timeout"):
         stops = np.cumsum([3, *legs_m])
-        along = np.concatenate(
-            [np.linspace(a, b, 2000) for a, b in zip(stops, stops[1:], strict=False)]
-        )
+        along = np.concatenate([np.linspace(a, b, 2000) for a, b in itertools.pairwise(stops)])
         return score(
             track,
             trace_along(shapely.get_coordinates(line.interpolate(along % line.length))),

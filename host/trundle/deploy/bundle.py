@@ -14,6 +14,7 @@ import mpy_cross
 import trundle
 import trundle_core
 from trundle import files
+from trundle.deploy.constants import inline_constants
 from trundle.errors import BoardError
 from trundle.rover import Rover
 from trundle.rover.file import parse_rover, rover_path
@@ -60,7 +61,7 @@ def compiled_modules(march: str | None) -> dict[str, bytes]:
     compiled = {}
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "module.py"), Path(scratch, "module.mpy")
-        for name, text in _modules().items():
+        for name, text in inline_constants(_modules()).items():
             source.write_text(text if march else text.replace("@micropython.viper", ""), "utf-8")
             options = ["-s", name, "-o", str(target), *([f"-march={march}"] if march else [])]
             compiler = mpy_cross.run(*options, str(source), stderr=subprocess.PIPE, text=True)

@@ -52,11 +52,14 @@ def _schedule(rover: Rover) -> list[int]:
 def _arcs(rover: Rover) -> list[list[int]]:
     """Forward speed, swing and closing angle for each of the core's actions."""
     pace = rover.pace
-    rate = 2 * pace.swing_m_s / rover.body.track_m
-    # A turn goes on while the wheels level off, and is seen to end half a slot late on average.
-    coast = rate * (pace.swing_m_s / rover.wheels.acceleration_m_s2 + sensing.SLOT_MS / 1000) / 2
+    lag_s2_m = 1 / (2 * rover.wheels.acceleration_m_s2)
 
     def turn(forward_m_s: float, degrees: int) -> list[int]:
+        # It goes on turning while each wheel gets back to the speed ahead, and the end of the
+        # arc is seen half a slot late on average.
+        inner, outer = (pace.ahead_m_s - forward_m_s + way * pace.swing_m_s for way in (1, -1))
+        lead_m = (inner * abs(inner) - outer * abs(outer)) * lag_s2_m
+        coast = (lead_m + pace.swing_m_s * sensing.SLOT_MS / 1000) / rover.body.track_m
         closing = max(math.radians(abs(degrees)) - coast, math.radians(5))
         swing_mm_s = milli(math.copysign(pace.swing_m_s, degrees))
         return [milli(forward_m_s), swing_mm_s, round(closing / math.tau * odometry.TURN)]

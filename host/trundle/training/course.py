@@ -27,6 +27,8 @@ _LEAST_STARTS = 16
 _BODIES = 32
 _HARD_SECONDS = 12
 _HARD_CASES_KEPT = 600
+_CRAMPED_SHARE = 0.2  # of the rivals
+_CRAMPED_KEPT = 150
 
 # As `fitness.try_rule_sets`: drives one case with each of some genomes.
 Trial = Callable[..., None]
@@ -69,12 +71,16 @@ class Course:
         self._grounds = list(pool.map(prepare, grounds, random.spawn(len(grounds))))
         self._next = 0
         self._hard: list[Entry] = []
+        self._cramped: list[int] = []
 
     def fresh(self, count: int, seconds: float) -> list[Entry]:
-        """Runs from random starts, taking the grounds in turn."""
+        """Runs from random starts, taking the grounds in turn; every fourth is a cramped one."""
         entries = []
-        for _ in range(count):
-            ground = self._next = (self._next + 1) % len(self._grounds)
+        for number in range(count):
+            if self._cramped and number % 4 == 3:
+                ground = self._cramped[self._random.integers(len(self._cramped))]
+            else:
+                ground = self._next = (self._next + 1) % len(self._grounds)
             starts = self._grounds[ground][1]
             x_m, y_m, _ = starts[self._random.integers(len(starts))]
             case = Case(x_m, y_m, self._random.uniform(0, 360), self._seed(), slots_in(seconds))
@@ -88,12 +94,18 @@ class Course:
         return [entry._replace(case=entry.case._replace(seed=self._seed())) for entry in entries]
 
     def keep_mishaps(self, entries: Sequence[Entry], verdicts: NDArray[Any]) -> None:
-        """From each fresh run in which any of these rivals came to grief, keep one hard case."""
+        """From each fresh run in which any of these rivals came to grief, keep one hard case.
+
+        Note too the grounds where they leaned on the reflex, to be visited more often.
+        """
         for entry, row in zip(entries, verdicts, strict=True):
-            for _, x_m, y_m, heading_deg, _, direction in row[row["mishap"] > 0][:1].tolist():
+            for _, x_m, y_m, heading_deg, _, _, direction in row[row["mishap"] > 0][:1].tolist():
                 case = Case(x_m, y_m, heading_deg, 0, slots_in(_HARD_SECONDS), direction)
                 self._hard.append(entry._replace(case=case))
+            if row["cramped"].mean() > _CRAMPED_SHARE:
+                self._cramped.append(entry.ground)
         del self._hard[:-_HARD_CASES_KEPT]
+        del self._cramped[:-_CRAMPED_KEPT]
 
     def run(self, trial: Trial, genomes: Any, count: int, entries: Sequence[Entry]) -> NDArray[Any]:
         """The verdicts on `count` genomes, by entry and then genome."""

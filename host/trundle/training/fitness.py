@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 compiled = compiler(__file__)
 
 _CONTACT = 40.0
-_REVERSAL = 12.0
-_REFLEX_DECISION = 0.1
-_REFLEX_EXCESS = 0.15  # more, for each one past _REFLEX_ALLOWANCE
-_REFLEX_ALLOWANCE = 0.03
+_REVERSAL = 20.0
+_REFLEX_DECISION = 0.05
+_REFLEX_EXCESS = 0.25  # more, for each one past _REFLEX_ALLOWANCE
+_REFLEX_ALLOWANCE = 0.025
 _TRACK_METRE = 0.4
 _ROOM_CELL = 0.35
 _LOOK_BACK_ROWS = 25  # a hard case starts about four seconds before the mishap
@@ -35,7 +35,7 @@ _THRESHOLDS = np.array(
 # What `judge` leaves: the fitness, and where a hard case could start if there was a mishap.
 VERDICT = np.dtype(
     [(name, "f8") for name in ("fitness", "x_m", "y_m", "heading_deg")]
-    + [("mishap", "i4"), ("direction", "i4")]
+    + [("mishap", "i2"), ("cramped", "i2"), ("direction", "i4")]
 )
 
 
@@ -83,6 +83,7 @@ def judge(
     if body.contact:
         fitness -= _CONTACT
         mishap_row, verdict.direction = len(trace), 0
+    verdict.cramped = reflex_decisions > score.ROOM_REFLEX_SHARE * len(trace)
     row = trace[max(mishap_row - _LOOK_BACK_ROWS, 0)]
     verdict.fitness, verdict.mishap = fitness, mishap_row > 0
     verdict.x_m, verdict.y_m, verdict.heading_deg = row.x_m, row.y_m, row.heading_deg

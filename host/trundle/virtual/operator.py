@@ -25,7 +25,7 @@ class VirtualOperator:
             now - then for now, then in zip(self._circuit.wheel_counts, self._watched, strict=True)
         ]
         own, other = turned if side == "left" else turned[::-1]
-        if own:
+        if abs(own) > abs(other):
             return "forward" if own > 0 else "backward"
         return "other" if other else "nothing"
 

@@ -55,6 +55,7 @@ def command(
                     hands.get(word, lambda: output.note(f"Type {', '.join(hands)}."))()
                 return True
 
+            board.wait(1)  # through its boot, in which it hears nothing
             server = Server(board, real_time=True)
             print(server.url, flush=True)
             output.note(f"Type {', '.join(hands)} and Enter; Ctrl-C ends it." * bool(keyboard))
