@@ -40,8 +40,7 @@ def test_pull_returns_what_was_pushed(board, policy):
 
 def test_the_policy_outlives_a_restart(board):
     board.push(LARGEST)
-    board.channel.revive()
-    board.greet()
+    board.restart()
     assert board.pull(working=True) == LARGEST
 
 

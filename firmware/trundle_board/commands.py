@@ -9,7 +9,7 @@ from time import sleep_ms, ticks_diff, ticks_us
 
 from micropython import const
 
-from trundle_core import bench, controller, exercise, image, protocol, rng, sensing
+from trundle_core import bench, controller, exercise, protocol, rng, sensing
 
 from . import storage
 from .hardware import Hardware
@@ -34,7 +34,8 @@ class Commands:
         self._folder, self._memory = folder, memory
         self._name: str = setup["name"]
         self._firmware: str = setup["firmware"]
-        self._buffer = bytearray()
+        self._opened, self._path = memoryview(b""), ""
+        self._staged = 0  # the length of the policy that is arriving
         self._scene = exercise.create()
         self._rehearsing = False
         self.rover: tuple[Hardware, Run] | None = None
@@ -55,39 +56,42 @@ class Commands:
 
     def open(self, fields: "Fields", _rest: bytes) -> "Reply":
         self._require_rest()
-        self._buffer = bytearray()
-        if fields[0] == protocol.WORKING_POLICY:
+        kind, self._path, self._staged = fields[0], "", 0
+        if kind == protocol.WORKING_POLICY:
             self._memory.prepare(True)
-            self._buffer = image.dump(self._memory.brain)
-        elif fields[0] == protocol.INFO:
-            self._buffer = bytearray(json.dumps(self._info()).encode())
-        elif fields[0] == protocol.ROVER_FILE:
-            self._buffer = storage.read(self._folder + "/rover.toml")
+            self._opened = self._memory.dump()
+        elif kind == protocol.INFO:
+            self._opened = memoryview(json.dumps(self._info()).encode())
+        elif kind == protocol.ROVER_FILE:
+            self._path = self._folder + "/rover.toml"
         else:
-            saved_log = fields[0] == protocol.SAVED_LOG
-            self._buffer = storage.read(storage.LOG if saved_log else storage.POLICY)
-        return (len(self._buffer), crc32(self._buffer)), b""
+            self._path = storage.LOG if kind == protocol.SAVED_LOG else storage.POLICY
+        length = crc = 0
+        while chunk := self._chunk(length):
+            length, crc = length + len(chunk), crc32(chunk, crc)
+        return (length, crc), b""
 
     def read(self, fields: "Fields", _rest: bytes) -> "Reply":
-        return (), self._buffer[fields[0] : fields[0] + protocol.CHUNK_BYTES]
+        self._require_rest()
+        return (), self._chunk(fields[0])
 
     def begin(self, fields: "Fields", _rest: bytes) -> None:
         self._require_rest()
-        if fields[0] > image.MAX_BYTES:
+        if fields[0] > len(self._memory.buffer):
             raise ValueError("policy is too large")
-        self._buffer = bytearray()
-        self._buffer = bytearray(fields[0])
+        self._staged = fields[0]
+        self._memory.buffer[:4] = b"    "  # so that what was there before is no policy
 
     def write(self, fields: "Fields", rest: bytes) -> None:
         end = fields[0] + len(rest)
-        if end > len(self._buffer):
+        if end > self._staged:
             raise ValueError("write past the end of the policy")
-        self._buffer[fields[0] : end] = rest
+        self._memory.buffer[fields[0] : end] = rest
 
     def commit(self, fields: "Fields", _rest: bytes) -> None:
         self._require_rest()
-        self._memory.load(self._buffer)
-        self._buffer = bytearray()
+        length, self._staged = self._staged, 0
+        self._memory.load(memoryview(self._memory.buffer)[:length])
         if fields[0]:
             self._memory.store()
 
@@ -95,7 +99,7 @@ class Commands:
         _, run = self._require_rover()
         self._require_rest()
         _check(order)
-        self._buffer, self._rehearsing = bytearray(), False
+        self._rehearsing = False
         if order[0] & protocol.ON_BUTTON:
             self.button_order = order
         else:
@@ -136,7 +140,6 @@ class Commands:
         self._require_rest()
         _check(order)
         self._memory.prepare(bool(order[0] & protocol.TRIAL))
-        self._memory.renew()
         bench.follow(self._memory.brain, order)
         exercise.start(self._scene, order[2])
         self._rehearsing = True
@@ -162,6 +165,11 @@ class Commands:
 
     def digest(self, _fields: "Fields", _rest: bytes) -> "Reply":
         return (), b"".join(struct.pack("<I", crc) for crc in bench.digest(self._memory.brain))
+
+    def _chunk(self, offset: int) -> memoryview:
+        if self._path:
+            return storage.read(self._path, bytearray(protocol.CHUNK_BYTES), offset)
+        return self._opened[offset : offset + protocol.CHUNK_BYTES]
 
     def _info(self) -> "dict[str, object]":
         gc.collect()

@@ -6,7 +6,7 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms, ticks_us
 import micropython
 from micropython import const
 
-from trundle_core import bench, controller, image, odometry, protocol, sensing
+from trundle_core import bench, controller, odometry, protocol, sensing
 
 from . import storage
 from .hardware import Hardware
@@ -45,7 +45,7 @@ class Run:
         self._flags, learning, _, self._last_slot = order[:4]
         memory.prepare(bool(self._flags & protocol.TRIAL))
         if not tethered:
-            self._policy_crc = checksum(image.dump(memory.brain))
+            self._policy_crc = checksum(memory.dump())
         if learning:
             memory.as_stored = False
         bench.follow(memory.brain, order)

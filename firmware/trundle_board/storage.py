@@ -8,15 +8,14 @@ LOG = "/log.bin"
 _DRAFT = "/draft.bin"
 
 
-def read(path: str) -> bytearray:
-    """Empty if there is no such file."""
+def read(path: str, buffer: bytearray, offset: int = 0) -> memoryview:
+    """As much of a file as fits the buffer. Empty if there is no such file."""
     try:
-        data = bytearray(os.stat(path)[6])
+        with open(path, "rb") as file:
+            file.seek(offset)
+            return memoryview(buffer)[: file.readinto(buffer)]
     except OSError:
-        return bytearray()
-    with open(path, "rb") as file:
-        file.readinto(data)
-    return data
+        return memoryview(buffer)[:0]
 
 
 def write(path: str, *parts: "bytes | bytearray | memoryview") -> None:

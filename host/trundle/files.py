@@ -74,7 +74,7 @@ def blaming(path: Path) -> Iterator[None]:
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     with blaming(path):
         if path.stat().st_size > max_bytes:
-            raise InputError(f"{path}: larger than the limit of {max_bytes // 10**6} MB")
+            raise InputError(f"{path}: larger than the limit of {max_bytes:,} bytes")
         try:
             return path.read_text("utf-8-sig")
         except UnicodeDecodeError:

@@ -17,7 +17,7 @@ def size(rules: ptr32, route: ptr32) -> int:
     return _size(_learned(rules), int(route[trail.BEST_POINTS]))
 
 
-def dump(rules: ptr32, route: ptr32, data: bytearray, at: int) -> None:
+def dump(rules: ptr32, route: ptr32, data: memoryview, at: int) -> None:
     """Write `size` bytes from `at`. Rules that have learned nothing are left out."""
     head = [rules[word] for word in range(fsl.HEAD)]
     head += [_learned(rules), route[trail.BEST_POINTS], route[trail.BEST_MM]]
@@ -34,7 +34,7 @@ def dump(rules: ptr32, route: ptr32, data: bytearray, at: int) -> None:
         struct.pack_into("<H", data, at + 2 * word, route[trail.BEST + word])
 
 
-def check(data: "bytes | bytearray", at: int, end: int) -> None:
+def check(data: memoryview, at: int, end: int) -> None:
     if end < at + HEAD_BYTES:
         raise ValueError("policy has the wrong length")
     head = struct.unpack_from(_HEAD, data, at)
@@ -54,7 +54,7 @@ def check(data: "bytes | bytearray", at: int, end: int) -> None:
             raise ValueError("policy has a route rule out of range")
 
 
-def load(rules: ptr32, route: ptr32, data: "bytes | bytearray", at: int) -> None:
+def load(rules: ptr32, route: ptr32, data: memoryview, at: int) -> None:
     """Take a part that has passed `check`."""
     fsl.forget(rules)
     trail.forget(route)

@@ -26,12 +26,12 @@ _THRESHOLDS = const(24)
 MAX_BYTES = _HEAD_BYTES + lcs.MAX_RULES * _RULE_BYTES + fsl_image.MAX_BYTES + _CRC_BYTES
 
 
-def dump(brain: "Brain") -> bytearray:
-    """The brain's policy, with all that it has learned."""
+def dump(brain: "Brain", buffer: bytearray) -> memoryview:
+    """The brain's policy, with all that it has learned, in a buffer of MAX_BYTES."""
     senses, rules = brain[controller.SENSES], brain[controller.RULES]
     count = int(rules[lcs.COUNT])
     fuzzy, route = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
-    data = bytearray(_rules_end(count) + fsl_image.size(fuzzy, route) + _CRC_BYTES)
+    data = memoryview(buffer)[: _rules_end(count) + fsl_image.size(fuzzy, route) + _CRC_BYTES]
     fsl_image.dump(fuzzy, route, data, _rules_end(count))
     head = sensing.levels(senses)
     head += [rules[setting] for setting in range(lcs.SETTINGS)]
@@ -41,16 +41,16 @@ def dump(brain: "Brain") -> bytearray:
         care, value, action, strength, baseline = lcs.row(rules, number)
         at = _rules_end(number)
         struct.pack_into(_RULE, data, at, care, value, action << 24 | strength, baseline)
-    struct.pack_into("<I", data, len(data) - _CRC_BYTES, crc32(memoryview(data)[:-_CRC_BYTES]))
+    struct.pack_into("<I", data, len(data) - _CRC_BYTES, crc32(data[:-_CRC_BYTES]))
     return data
 
 
-def check(data: "bytes | bytearray") -> None:
+def check(data: memoryview) -> None:
     """Raise ValueError, naming the cause, unless `data` is a whole and sound policy."""
-    if len(data) < _HEAD_BYTES + _CRC_BYTES or data[:4] != _MAGIC:
+    if len(data) < _HEAD_BYTES + _CRC_BYTES or bytes(data[:4]) != _MAGIC:
         raise ValueError("not a policy")
     end = len(data) - _CRC_BYTES
-    if struct.unpack_from("<I", data, end)[0] != crc32(memoryview(data)[:end]):
+    if struct.unpack_from("<I", data, end)[0] != crc32(data[:end]):
         raise ValueError("policy checksum is wrong")
     if data[4] != VERSION:
         raise ValueError("policy is from a newer Trundle")
@@ -68,6 +68,7 @@ def check(data: "bytes | bytearray") -> None:
         or settings[lcs.SHARED_BASELINE] > lcs.ONE
         or not 1 <= settings[lcs.POPULATION] <= lcs.MAX_RULES
         or settings[lcs.MUTATE_ON_FAILURE] > 1
+        or settings[lcs.CREDIT] > lcs.BLAME
     ):
         raise ValueError("policy has a setting out of range")
     for number in range(count):
@@ -81,7 +82,7 @@ def check(data: "bytes | bytearray") -> None:
             raise ValueError("policy has a rule out of range")
 
 
-def load(brain: "Brain", data: "bytes | bytearray") -> None:
+def load(brain: "Brain", data: memoryview) -> None:
     """Replace the brain's policy, or raise ValueError and change nothing."""
     check(data)
     senses, rules = brain[controller.SENSES], brain[controller.RULES]
@@ -97,11 +98,11 @@ def _rules_end(count: int) -> int:
     return _HEAD_BYTES + count * _RULE_BYTES
 
 
-def _head(data: "bytes | bytearray") -> "tuple[tuple[int, ...], tuple[int, ...], int]":
+def _head(data: memoryview) -> "tuple[tuple[int, ...], tuple[int, ...], int]":
     fields = struct.unpack_from(_HEAD, data)[2:]
     return fields[:_THRESHOLDS], fields[_THRESHOLDS:-1], fields[-1]
 
 
-def _rule(data: "bytes | bytearray", number: int) -> "tuple[int, int, int, int, int]":
+def _rule(data: memoryview, number: int) -> "tuple[int, int, int, int, int]":
     care, value, both, baseline = struct.unpack_from(_RULE, data, _rules_end(number))
     return care, value, both >> 24, both & 0xFFFFFF, baseline

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-MAX_RULES = const(256)
+MAX_RULES = const(160)
 MAX_STRENGTH = const(1000000)
 INITIAL_STRENGTH = const(10000)
 ONE = const(1024)
@@ -27,6 +27,9 @@ ROULETTE = const(2)
 PER_RULE = const(0)
 GLOBAL = const(1)
 FIXED = const(2)
+
+PAPER = const(0)
+BLAME = const(1)
 
 # Settings, which a policy stores in this order.
 BETA = const(0)
@@ -40,16 +43,19 @@ BASELINE_KIND = const(7)
 SHARED_BASELINE = const(8)
 POPULATION = const(9)  # covering adds rules up to this many, and then replaces them
 MUTATE_ON_FAILURE = const(10)
-SETTINGS = const(11)
+CREDIT = const(11)
+SETTINGS = const(12)
 
-COUNT = const(11)
-MATCHED = const(12)  # the size of M
-_CHOSEN = const(13)  # the action of the set A that awaits credit, or _ACTIONS
-_EARLIER = const(14)  # the size of the action set before A
-_CREDITS = const(15)  # since the last rescale
+COUNT = const(12)
+MATCHED = const(13)  # the size of M
+_CHOSEN = const(14)  # the action of the set A that awaits credit, or _ACTIONS
+_EARLIER = const(15)  # the size of the action set before A
+_CREDITS = const(16)  # since the last rescale
+_RECENT = const(17)  # the last few decisions, latest first, as state << 3 | action + 1
+_BLAMED_DECISIONS = const(3)
 
 _ACTIONS = const(5)
-VOTES = const(16)  # summed strength in M, for each action
+VOTES = const(_RECENT + _BLAMED_DECISIONS)  # summed strength in M, for each action
 _ODDS = const(VOTES + _ACTIONS)
 _BIT_NUMBERS = const(_ODDS + _ACTIONS)
 _WORDS = const(MAX_RULES // 16)
@@ -132,6 +138,8 @@ def end_cycle(rules: ptr32) -> int:
     rules[MATCHED] = 0
     rules[_CHOSEN] = _ACTIONS
     rules[_EARLIER] = 0
+    for at in range(_RECENT, VOTES):
+        rules[at] = 0
     return 0
 
 
@@ -277,6 +285,22 @@ def credit(rules: ptr32, reinforcement: int) -> int:
 
 
 @micropython.viper
+def blame(rules: ptr32, action: int) -> int:
+    """Our own credit rule: those in M who voted for `action` hand strength to those who did not.
+
+    It acts only after a failure, so a policy that does not fail does not drift.
+    """
+    for member in range(MEMBERS, MEMBERS + rules[MATCHED]):
+        at = rules[member]
+        strength = rules[at + STRENGTH]
+        change = strength * rules[ETA] >> 10
+        strength += 0 - change if rules[at + ACTION] == action else change
+        if strength > 0 and strength <= MAX_STRENGTH:
+            rules[at + STRENGTH] = strength
+    return 0
+
+
+@micropython.viper
 def rescale(rules: ptr32) -> int:
     """Keep the strongest rule in range by scaling all alike, which changes no decision."""
     end = RULES + rules[COUNT] * FIELDS
@@ -354,6 +378,12 @@ def choose(rules: ptr32, state: int) -> int:
 @jit
 def explore(rules: ptr32, random: ptr32, state: int, reinforcement: int) -> int:
     """Credit the last action with the reinforcement that followed it, and select the next."""
+    if rules[CREDIT] == BLAME:
+        action = choose(rules, state)
+        for age in range(_BLAMED_DECISIONS - 1, 0, -1):
+            rules[_RECENT + age] = rules[_RECENT + age - 1]
+        rules[_RECENT] = state << 3 | action + 1
+        return action
     reinforce(rules, reinforcement)
     if not match(rules, state):
         cover(rules, random, state, reinforcement)
@@ -379,6 +409,11 @@ def reinforce(rules: ptr32, reinforcement: int) -> None:
 @jit
 def fail(rules: ptr32, random: ptr32) -> None:
     """The last action ended in failure: credit it with 0, and give its rules other actions."""
+    for age in range(_BLAMED_DECISIONS):
+        if rules[_RECENT + age]:
+            match(rules, rules[_RECENT + age] >> 3)
+            vote(rules)
+            blame(rules, (rules[_RECENT + age] & 7) - 1)
     chosen = rules[_CHOSEN]
     reinforce(rules, 0)
     if chosen != _ACTIONS and rules[MUTATE_ON_FAILURE]:

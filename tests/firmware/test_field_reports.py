@@ -26,7 +26,7 @@ from trundle.link.channel import Lost
 from trundle.link.orders import Order
 from trundle.policy import load_policy
 from trundle.virtual.standins import bus
-from trundle_core import actions, controller, frames, protocol, sensing
+from trundle_core import actions, controller, frames, sensing
 
 OFF = [0] * 5
 
@@ -110,10 +110,10 @@ def test_report_5_no_value_puts_a_control_byte_on_the_wire(make_board):
     board = make_board()
     lines = []
     board.channel.transcript = lambda _time, _way, line: lines.append(line)
-    board.channel.request("begin", 256)
     for value in range(256):  # the sequence number goes round too
-        board.channel.request("write", value, rest=bytes([value]))
-    assert board.channel.request("read", 0).rest == bytes(range(protocol.CHUNK_BYTES))
+        board.channel.request("begin", 256 + value)
+        board.channel.request("write", value, rest=bytes([value] * 3))
+    assert board.pull() == load_policy("default")
     assert all(32 <= byte < 127 for line in lines for byte in line.removesuffix(b"\n"))
     set_going(board)
     board.port.write(b"\x03")

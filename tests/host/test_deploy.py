@@ -9,7 +9,6 @@ import pytest
 from tests.support.rovers import rover_file
 from trundle.deploy import flash
 from trundle.deploy.bundle import compiled_modules, provision
-from trundle.virtual.board import VirtualBoard
 from trundle.deploy.install import check_runtime, deploy
 from trundle.deploy.remote import Survey
 from trundle.errors import BoardError, InputError
@@ -18,6 +17,7 @@ from trundle.link.orders import Order
 from trundle.link.rehearsal import verify
 from trundle.policy import load_policy
 from trundle.rover import load_rover
+from trundle.virtual.board import VirtualBoard
 from trundle.virtual.server import serve_in_background
 
 ESP32 = Survey((1, 28, 0), 10 << 10 | 3 << 8 | 6, "Generic ESP32 module with ESP32", "", {}, {})

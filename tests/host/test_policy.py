@@ -33,7 +33,8 @@ policies = st.builds(
         tax=rate,
         selection=st.integers(0, 2),
         baseline_kind=st.integers(0, 2),
-        population=st.integers(1, 256),
+        population=st.integers(1, 160),
+        credit=st.integers(0, 1),
         mutate_on_failure=st.integers(0, 1),
     ),
 )
@@ -91,7 +92,7 @@ def test_a_file_cut_short_anywhere_is_refused(tmp_path):
         (with_rules('{ when = {}, do = "ahead", strength = 1.005 }'), "2 decimals"),
         (with_rules('{ when = {}, do = "ahead", strength = nan }'), "finite"),
         (with_rules('{ when = {}, do = "ahead", strength = -1 }'), "greater than"),
-        (with_rules(*['{ when = {}, do = "ahead" }'] * 257), "at most 256"),
+        (with_rules(*['{ when = {}, do = "ahead" }'] * 161), "at most 160"),
         (DEFAULT.replace("version = 1", "version = 2"), "upgrade Trundle"),
         (DEFAULT.replace("\nleft = [", "\nleft = [0.9, 0.8, 0.7] #"), "must rise"),
         (DEFAULT.replace("\nleft =", "\n# left ="), "'left' is missing"),

@@ -29,7 +29,7 @@ def test_a_random_population_is_as_the_paper_describes(random):
 
 @pytest.mark.parametrize("size", [0, 257])
 def test_a_population_beyond_the_limits_is_refused(size, random):
-    with pytest.raises(InputError, match="1 to 256"):
+    with pytest.raises(InputError, match="1 to 160"):
         random_policy(size, random)
 
 

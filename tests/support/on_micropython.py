@@ -14,7 +14,7 @@ with open("job.json") as file:
 with open("a/setup.json") as file:
     brain = controller.create(json.load(file)["core"])
 with open("policy.bin", "rb") as file:
-    image.load(brain, file.read())
+    image.load(brain, memoryview(file.read()))
 scene, decisions = exercise.create(), bytearray(job["decisions"])
 bench.follow(brain, job["order"])
 exercise.start(scene, job["order"][2])

@@ -85,6 +85,9 @@ class Person:
     def set_down(self) -> None:
         _wait("Stand the rover on open floor, at a mark. It may spin on the spot")
 
+    def free(self) -> None:
+        _wait("A wheel has stalled. Stand the rover somewhere clear")
+
     def push(self, metres: float) -> None:
         _wait(f"Roll it by hand straight ahead for exactly {metres:g} m, with no skid")
 

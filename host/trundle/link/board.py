@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -67,6 +68,10 @@ class Board:
             else "no answer; press its EN button, or if it has no MicroPython, run `trundle flash`"
         )
         raise BoardError(f"{self.port.name}: {advice}{self.channel.last_words()}")
+
+    def restart(self) -> None:
+        self.channel.revive()
+        self.greet()
 
     def pull(self, working: bool = False) -> Policy:
         """The stored policy or, if `working`, the one in memory."""
@@ -158,6 +163,14 @@ class Board:
         self.stop()
         self._collect(journey)
         return journey
+
+    def arm(self, order: Order) -> None:
+        """Have the button start this order, until the board is next greeted."""
+        self.channel.request("drive", *replace(order, on_button=True).fields())
+
+    def has_driven(self) -> bool:
+        """Since it last started up."""
+        return self.channel.request("poll", 0).fields[0] != protocol.IDLE
 
     def stop(self) -> None:
         self.channel.request("stop")

@@ -18,6 +18,7 @@ EXTRA_PORTS = "TRUNDLE_PORTS"
 # Silicon Labs, WCH, FTDI, Prolific and Espressif: the makers of ESP32 boards' USB bridges.
 _BRIDGE_VENDORS = {0x10C4, 0x1A86, 0x0403, 0x067B, 0x303A}
 _READ_STEP_S = 0.005
+_REPLUG_STEP_S = 0.5
 _WINDOWS = os.name == "nt"
 
 
@@ -95,6 +96,16 @@ class SerialPort:
         self.close()
         yield self.name
         self._open()
+
+    def await_replugging(self) -> None:
+        with suppress(Unplugged):
+            while True:
+                self.read(_REPLUG_STEP_S)
+        self.close()
+        while not self._serial.is_open:
+            self.wait(_REPLUG_STEP_S)
+            with suppress(BoardError):  # a new device is not the user's to open for a moment
+                self._open()
 
     def close(self) -> None:
         with suppress(OSError):  # a pseudo-terminal has no such lines, nor has an unplugged port

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from trundle.grounds import Point, Pose
 from trundle.link.board import Board
 from trundle.link.orders import Order
-from trundle.policy import Policy
+from trundle.policy import Learning, Policy
 from trundle.policy.brain import make_brain
 from trundle.rover import Rover
 from trundle.sim.goal import Task
@@ -15,12 +15,8 @@ from trundle_core import bench, controller, exercise, protocol
 
 _ROWS_A_FRAME = protocol.CHUNK_BYTES // 16
 
-# Driving and then a route, so that both engines decide and learn.
-_LEARN_ALL = controller.LEARN_LCS | controller.LEARN_FSL
-_ORDERS = (
-    Order(learning=_LEARN_ALL, trial=True),
-    Order(learning=_LEARN_ALL, trial=True, task=Task(Pose(0, 0, 0), Point(2, 1), 0.3, 300)),
-)
+_DRIVE = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL)
+_ROUTE = replace(_DRIVE, task=Task(Pose(0, 0, 0), Point(2, 1), 0.3, 300))
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,7 @@ class Rehearsal:
         self._scene = exercise.create()
         bench.follow(self.brain, order.fields())
         exercise.start(self._scene, order.seed)
+        board.restart()  # for a brain with nothing left over from earlier runs
         board.try_out(policy)
         self._channel.request("rehearse", *order.fields())
 
@@ -95,12 +92,16 @@ def verify(
     seed: int = 0,
     on_step: Callable[[int], None] = lambda _: None,
 ) -> Parity:
-    """With learning on: half the decisions without a goal, and half with one."""
-    rover = board.rover()
-    shares = (decisions - decisions // 2, decisions // 2)
+    """With learning on. A third each: under the policy's settings, the paper's, and on a route."""
+    rover, third = board.rover(), decisions // 3
+    stages = (
+        (policy, _DRIVE, decisions - 2 * third),
+        (replace(policy, learning=Learning()), _DRIVE, third),
+        (policy, _ROUTE, third),
+    )
     parts = [
-        compare(Rehearsal(board, policy, replace(order, seed=seed), rover), share, on_step)
-        for order, share in zip(_ORDERS, shares, strict=True)
+        compare(Rehearsal(board, rules, replace(order, seed=seed), rover), share, on_step)
+        for rules, order, share in stages
     ]
     first = next(filter(None, (part.first_mismatch for part in parts)), None)
     return Parity(decisions, sum(part.mismatches for part in parts), first)

@@ -29,7 +29,9 @@ def install(brain: "Brain", policy: Policy) -> None:
     for setting, value in enumerate(policy.route_learning):
         brain[controller.FUZZY_RULES][setting] = value
     _install_route(brain, policy.route)
-    image.check(image.dump(brain))  # compiled code checks no bounds, and a Policy may be hand-made
+    image.check(
+        image.dump(brain, bytearray(image.MAX_BYTES))
+    )  # compiled code checks no bounds, and a Policy may be hand-made
 
 
 def policy_of(brain: "Brain") -> Policy:
@@ -48,13 +50,13 @@ def policy_of(brain: "Brain") -> Policy:
 
 def to_image(policy: Policy) -> bytes:
     """The policy as the board stores it. An image holds nothing of the rover."""
-    return bytes(image.dump(make_brain(policy, load_rover())))
+    return bytes(image.dump(make_brain(policy, load_rover()), bytearray(image.MAX_BYTES)))
 
 
 def from_image(data: bytes) -> Policy:
     """Raises ValueError if the image is damaged."""
     brain = controller.create(core_setup(load_rover()))
-    image.load(brain, data)
+    image.load(brain, memoryview(data))
     return policy_of(brain)
 
 

@@ -40,6 +40,11 @@ class Learning(NamedTuple):
     shared_baseline: int = 512
     population: int = 100
     mutate_on_failure: int = 1
+    credit: int = lcs.PAPER
+
+
+# For trained policies, which the paper's credit rule would wear away.
+STEADY_LEARNING = Learning(eta=15, credit=lcs.BLAME)
 
 
 class RouteLearning(NamedTuple):

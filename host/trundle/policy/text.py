@@ -21,6 +21,7 @@ _RATES = ("beta", "gamma", "eta", "baseline_decay", "tax", "temperature", "share
 _CHOICES = {
     "selection": ("greedy", "boltzmann", "roulette"),
     "baseline_kind": ("per rule", "global", "fixed"),
+    "credit": ("paper", "blame"),
 }
 
 
@@ -59,6 +60,7 @@ class _LcsTable(Table):
     shared_baseline: Rate | None = None
     population: Annotated[int, Field(ge=1, le=lcs.MAX_RULES)] | None = None
     mutate_on_failure: bool | None = None
+    credit: Annotated[str, one_of("credit rule", _CHOICES["credit"])] | None = None
     rules: Annotated[list[_RuleTable], Field(max_length=lcs.MAX_RULES)]
 
 

@@ -9,6 +9,8 @@ from trundle.rover.wiring import wiring_fault
 
 BUILT_IN = Path(__file__).parent / "builtin"
 
+_MAX_BYTES = 50_000  # a copy is kept on the board
+
 
 def rover_path(source: str | Path | None) -> Path:
     """`source` is a file, a built-in rover's name, or None for the reference rover."""
@@ -16,9 +18,12 @@ def rover_path(source: str | Path | None) -> Path:
     return built_in.get(str(source or "reference"), Path(source or ""))
 
 
+def read_rover_text(source: str | Path | None) -> str:
+    return files.read_text(rover_path(source), _MAX_BYTES)
+
+
 def load_rover(source: str | Path | None = None) -> Rover:
-    path = rover_path(source)
-    return parse_rover(files.read_text(path), path)
+    return parse_rover(read_rover_text(source), rover_path(source))
 
 
 def parse_rover(text: str, source: str | Path) -> Rover:

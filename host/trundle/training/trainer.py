@@ -7,6 +7,7 @@ import numpy as np
 
 from trundle.grounds import Ground
 from trundle.policy import Policy
+from trundle.policy.model import STEADY_LEARNING
 from trundle.rover import Rover, load_rover
 from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.training.course import Course, training_grounds
@@ -51,7 +52,7 @@ def train(
     random = np.random.default_rng(seed)
     count = min(_GROUNDS_PER_GENERATION * generations, _MOST_GROUNDS)
     grounds = grounds or training_grounds(count, seed)
-    base = start_from or Policy()
+    base = start_from or Policy(learning=STEADY_LEARNING)
     if base.rules:
         seeded = Population.copies_of(base, 1, rules)
         population = seeded + seeded.offspring(SIZE - 1, 2, random)

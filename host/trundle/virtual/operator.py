@@ -9,7 +9,7 @@ from trundle.virtual.board import VirtualBoard
 
 class VirtualOperator:
     def __init__(self, board: VirtualBoard) -> None:
-        self._circuit = board.circuit
+        self._board, self._circuit = board, board.circuit
         self._room = load_ground("empty")
         self._watched = [0, 0]
 
@@ -32,6 +32,9 @@ class VirtualOperator:
     def set_down(self) -> None:
         self._circuit.lifted = False
         self._circuit.place(Pose(2, 2, 0), 0, self._room)
+
+    def free(self) -> None:
+        self._circuit.place(self._board.start, self._board.now_us)
 
     def push(self, metres: float) -> None:
         self._roll(metres, metres)

@@ -14,7 +14,7 @@ from trundle.virtual.standins import bus
 
 Operation = tuple[int, int, int, int, bytes]
 
-# What a classic ESP32 has free; the stand-ins take their share of it. The `w` doubles it on a
+# What a classic ESP32 has free; the stand-ins take about a quarter of it. The `w` doubles it on a
 # 64-bit interpreter, whose objects are twice as large.
 _HEAP = "heapsize=160wK"
 _START = Path(__file__).parent / "standins" / "start.py"

@@ -18,6 +18,9 @@ class Operator(Protocol):
     def set_down(self) -> None:
         """Stand the rover on open floor."""
 
+    def free(self) -> None:
+        """The rover has stalled against something: move it clear."""
+
     def push(self, metres: float) -> None: ...
     def twist(self, turns: int) -> None: ...
     def hold_wall(self, sensor: str, metres: float) -> None: ...

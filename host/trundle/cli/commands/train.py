@@ -18,7 +18,7 @@ def command(
         int | None,
         Option(metavar="N", min=1, max=100_000, help="The default takes about a minute."),
     ] = None,
-    rules: Annotated[int, Option(metavar="N", min=2, max=256, help="At most so many.")] = 40,
+    rules: Annotated[int, Option(metavar="N", min=2, max=160, help="At most so many.")] = 40,
     report: Annotated[
         Path | None, Option(metavar="HTML", help="Also try the policy out, and report here.")
     ] = None,

@@ -1,0 +1,90 @@
+"""What the host does between trials, while the rover stands still."""
+
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from trundle import published
+from trundle.evolution.fitting import Fit, fit
+from trundle.evolution.trials import Plan, Trial
+from trundle.policy import Learning, Policy
+from trundle.policy.model import STEADY_LEARNING
+from trundle.rover import Rover
+from trundle.training.course import training_grounds
+from trundle.training.trainer import train
+
+_GROUNDS = 120
+_FITTING_GROUNDS = 24
+_GENERATIONS = 12
+
+
+class Breeder(Protocol):
+    plan: Plan  # of a trial in which the board learns
+    finding: str  # what the logs say of the rover
+
+    def adopt(self, policy: Policy) -> Policy:
+        """The policy, with the credit rule that this breeder wants on the board."""
+
+    def breed(self, trial: Trial) -> Policy: ...
+
+
+class Published:
+    """The paper's system alone: its credit rule on the board, and its GA at a failure."""
+
+    plan = Plan(learning=True, seconds=120, failures=1, decisions=100)
+    finding = ""
+
+    def __init__(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+
+    def adopt(self, policy: Policy) -> Policy:
+        return (
+            policy
+            if policy.learning.credit == Learning().credit
+            else replace(policy, learning=Learning())
+        )
+
+    def breed(self, trial: Trial) -> Policy:
+        return published.breed(self.adopt(trial.policy), self._random)
+
+
+class Fitted:
+    """The offline GA, from the rules that the board has credited, in a simulator fitted to its logs."""
+
+    plan = Plan(learning=True, seconds=120, failures=4, decisions=400)
+
+    def __init__(
+        self, rover: Rover, seed: int, jobs: int | None, generations: int = _GENERATIONS
+    ) -> None:
+        self._believed, self._jobs, self._generations = rover, jobs, generations
+        self._random = np.random.default_rng(seed)
+        self._grounds = training_grounds(_GROUNDS, seed)
+        self._fit = Fit(rover)
+        self._trained = False
+        self.finding = ""
+
+    def adopt(self, policy: Policy) -> Policy:
+        return replace(policy, learning=STEADY_LEARNING)
+
+    def breed(self, trial: Trial) -> Policy:
+        if self._trained and not trial.record.failures:
+            return trial.policy
+        seed = int(self._random.integers(2**31))
+        sample = self._grounds[:_FITTING_GROUNDS]
+        found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
+        if found.finding:  # rules that work round a fault may hide it from later logs
+            self._fit, self.finding = found, found.finding
+        self._trained = True
+        training = train(
+            self._grounds,
+            start_from=self.adopt(trial.policy),
+            rover=self._fit.rover,
+            believed=self._believed,
+            generations=self._generations,
+            seed=seed,
+            jobs=self._jobs,
+        )
+        if training.interrupted:
+            raise KeyboardInterrupt
+        return training.policy
