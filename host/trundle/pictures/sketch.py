@@ -9,10 +9,12 @@ _COLUMNS = 72
 _ROWS = 24
 
 
-def sketch(ground: Ground, marks: dict[str, tuple[float, float]] | None = None) -> list[str]:
+def sketch(
+    ground: Ground, marks: dict[str, tuple[float, float]] | None = None, rows: int = _ROWS
+) -> list[str]:
     """`#` is wall and `o` a post. A character is taken to be twice as tall as it is wide."""
     left, bottom, right, top = ground.floor.bounds
-    step_m = max((right - left) / _COLUMNS, (top - bottom) / _ROWS / 2)
+    step_m = max((right - left) / _COLUMNS, (top - bottom) / rows / 2)
     xs = np.arange(left - step_m / 2, right + step_m, step_m)
     ys = np.arange(top + step_m, bottom - 2 * step_m, -2 * step_m)
     shapely.prepare(ground.floor)

@@ -11,7 +11,7 @@ from trundle.grounds import Ground, Point
 from trundle.grounds.ground import Floats
 from trundle.policy import Policy
 from trundle.routes import arenas
-from trundle.routes.learner import EPISODE_S, EPISODES, Episode, Learner, plan_task
+from trundle.routes.learner import EPISODES, Episode, Learner, plan_task
 from trundle.routes.methods import Method, candidates
 from trundle.routes.shortest import shortest_m, shortest_path
 from trundle.routes.tutor import WaypointTutor, tutored
@@ -23,8 +23,10 @@ from trundle.sim.run import drive
 from trundle.sim.score import Rate
 
 RECOVERY_EPISODES = 5
+LIMIT = 1500  # decisions in an episode: about 45 m
 
 _TUNING_SEEDS = range(10**9 + 1, 10**9 + 4)  # beyond any --seed
+_AMPLE_S = 600  # so that the limit ends an episode, and time does not
 _TUTOR_BERTH_M = 0.3
 
 
@@ -50,28 +52,29 @@ class Bench:
     noise: Noise = NOISY
     jobs: int | None = None
 
+    def task(self, ground: Ground) -> Task:
+        return plan_task(ground, self.rover)._replace(max_decisions=LIMIT)
+
     def learner(self, method: Method, seed: int) -> Learner:
         policy = replace(self.policy, route_learning=method.settings, route=None)
         return Learner(policy, self.rover, self.noise, seed)
 
     def episodes(self, method: Method, ground: Ground, learner: Learner) -> list[Episode]:
-        task = plan_task(ground, self.rover)
+        task = self.task(ground)
         waypoints = _tutors_way(ground, task) if method.tutored else []
         drivers = [tutored(WaypointTutor(waypoints, task.goal)) for _ in range(method.tutored)]
         drivers += [drive] * (EPISODES - method.tutored)
         return [
-            learner.episode(ground, task, learning=method.learns, driver=driver)
-            for driver in drivers
+            learner.episode(ground, task, _AMPLE_S, method.learns, driver) for driver in drivers
         ]
 
     def trial(self, method: Method, ground: Ground) -> Trial:
-        task = plan_task(ground, self.rover)
+        task = self.task(ground)
         least_m = shortest_m(ground, task, self.rover.body.radius_m)
-        limit = task.within(EPISODE_S).max_decisions
 
         def figures(episode: Episode) -> tuple[float, ...]:
             run = episode.run
-            decisions = min(run.decisions, limit) if episode.stopped else limit
+            decisions = min(run.decisions, LIMIT) if episode.stopped else LIMIT
             return (
                 run.path_m / least_m if run.passed else np.inf,
                 decisions,
@@ -99,7 +102,7 @@ class Bench:
 
     def recoveries(self, method: Method, ground: Ground) -> Floats:
         """For each seed: the episode in which it first reaches the goal past a new obstacle."""
-        task = plan_task(ground, self.rover)
+        task = self.task(ground)
         firsts = []
         for seed in self.seeds:
             learner = self.learner(method, seed)
@@ -110,7 +113,7 @@ class Bench:
             tries = (
                 number
                 for number in range(1, RECOVERY_EPISODES + 1)
-                if learner.episode(blocked, task, learning=method.learns).run.passed
+                if learner.episode(blocked, task, _AMPLE_S, method.learns).run.passed
             )
             firsts.append(next(tries, np.inf))
         return np.array(firsts, float)

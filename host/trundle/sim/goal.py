@@ -13,7 +13,7 @@ from trundle_core import controller, odometry, pilot
 GOAL_RADIUS_M = 0.3
 NO_LIMIT = 1 << 28
 
-_DECISIONS_A_S = 5
+_DECISIONS_A_S = 7.5
 _MAX_COORDINATE_M = 3600  # odometry wraps at 4 km
 
 

@@ -25,7 +25,6 @@ def command(
     from trundle.policy import load_policy
     from trundle.routes import experiments
     from trundle.routes.barn import held_out_worlds
-    from trundle.routes.learner import plan_task
     from trundle.routes.picture import route_figure
     from trundle.routes.trials import Bench
     from trundle.rover import load_rover
@@ -39,8 +38,7 @@ def command(
         for findings in experiments.run_all(bench, tries, worlds):
             tables += findings.tables
             for name, (ground, method, episodes) in findings.examples.items() if out else ():
-                task = plan_task(ground, bench.rover)
-                figure = route_figure(ground, task, episodes, method.settings)
+                figure = route_figure(ground, bench.task(ground), episodes, method.settings)
                 save_figure(figure, Path(out or "", f"{name}.png"))
             step()
     lines = [f"{seeds} seeds, 24 episodes each. A run that fails counts as the limit of steps."]

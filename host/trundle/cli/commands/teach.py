@@ -1,4 +1,5 @@
 import re
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -88,7 +89,8 @@ def _keyboard(
         if not terminal.in_foreground():
             return sys.stdin.read(1)
         arrow = "→↗↑↖←↙↓↘"[round(pose.heading_deg / 45) % 8]
-        lines = sketch(ground, {"G": goal, arrow: pose[:2]})
+        rows = max(shutil.get_terminal_size().lines - 7, 8)
+        lines = sketch(ground, {"G": goal, arrow: pose[:2]}, rows)
         show([*lines, "At ({:.2f}, {:.2f}), facing {:.0f}°.".format(*pose), caption])
         while not waiting:
             time.sleep(0.02)

@@ -1,0 +1,51 @@
+"""The route learner at the edges of its ranges, on 32-bit MicroPython with the heap locked."""
+
+from dataclasses import replace
+
+import pytest
+from tests.support.locked import run_locked
+
+from trundle.grounds import Point, Pose
+from trundle.link.orders import Order
+from trundle.policy import load_policy
+from trundle.policy.brain import make_brain
+from trundle.policy.model import FuzzyRule, Route, RouteLearning
+from trundle.routes.methods import PAPER
+from trundle.rover import load_rover
+from trundle.sim.goal import Task
+from trundle_core import bench, controller, exercise, fsl
+
+DECISIONS = 3000
+MOST = RouteLearning(fsl.PLACE, fsl.SOFTMAX, 1, 1, 1, *[fsl.ONE] * 4, 0, 0xFFFF, 0, 0xFFFF, 0xFFFF)
+FARTHEST = Route(
+    goal_mm=(-3_300_000, 3_600_000),
+    spacing_mm=0xFFFF,
+    episodes=fsl.MAX_EPISODES,
+    rules=tuple(FuzzyRule(number, (32767, -32768) * 2 + (9,)) for number in range(fsl.MAX_RULES)),
+    best_cm=((-30_000, 0), *[(32_000, -32_000), (-32_000, 32_000)] * 63),
+    best_mm=1 << 28,
+)
+NEAR = Task(Pose(0, 0, 0), Point(1, 0.5), 0.3, 120)
+CASES = {
+    "paper": (PAPER, None, NEAR),
+    "crisp": (PAPER._replace(fuzzy=0, prior=0, selection=fsl.SOFTMAX), None, NEAR),
+    "strongest": (MOST._replace(inputs=fsl.RANGES), None, NEAR),
+    "farthest": (MOST, FARTHEST, Task(Pose(-3600, 3600, 180), Point(-3300, 3600), 10, 400)),
+}
+
+
+@pytest.mark.parametrize("viper", [True, False], ids=["viper", "bytecode"])
+@pytest.mark.parametrize("case", CASES)
+def test_nothing_overflows_or_allocates(micropython32, case, viper):
+    settings, route, task = CASES[case]
+    policy = replace(load_policy("default"), route_learning=settings, route=route)
+    order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=2, task=task)
+    brain, scene = make_brain(policy, load_rover()), exercise.create()
+    bench.follow(brain, order.fields())
+    exercise.start(scene, order.seed)
+    for _ in range(DECISIONS):
+        exercise.next_decision(brain, scene)
+    assert run_locked(micropython32, viper, policy, order, DECISIONS)["digest"] == bench.digest(
+        brain
+    )
+    assert all(0 <= min(array) <= max(array) < 1 << 30 for array in brain)
