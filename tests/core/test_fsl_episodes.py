@@ -1,6 +1,7 @@
 """The supervisor, the three layers, and the best route, on readings that a test chooses."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -127,7 +128,7 @@ def test_the_exercise_goes_through_many_episodes_and_all_layers():
 
 def walked(*corners_cm):
     route = trail.create()
-    for one, other in zip(corners_cm, corners_cm[1:], strict=False):
+    for one, other in pairwise(corners_cm):
         for x, y in np.linspace(one, other, int(np.hypot(*np.subtract(other, one)) / 3)).tolist():
             trail.extend(route, trail.ZERO + round(x), trail.ZERO + round(y))
     return route
