@@ -64,7 +64,7 @@ _ODDS = const(VALUES + ACTIONS)
 _MAX_ACTIVE = const(32)
 ACTIVE_RULES = const(_ODDS + ACTIONS)
 TRUTHS = const(ACTIVE_RULES + _MAX_ACTIVE)
-_MAX_LIVE = const(112)
+_MAX_LIVE = const(80)  # bounds the time of a step; more active rules go untraced
 _LIVE_RULES = const(TRUTHS + _MAX_ACTIVE)  # as their places in this array
 RULES = const(_LIVE_RULES + _MAX_LIVE)
 

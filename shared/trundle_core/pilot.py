@@ -182,7 +182,7 @@ def finish(episode: ptr32, rules: ptr32, route: ptr32, ended: int) -> None:
         return
     rules[fsl.EPISODES] = min(rules[fsl.EPISODES] + 1, fsl.MAX_EPISODES)
     best_mm = route[trail.BEST_MM]
-    length_mm = 2 * best_mm
+    length_mm = best_mm + (best_mm >> 2)
     if ended == ARRIVED:
         last_mm = _mark(episode, rules, route)
         fsl.learn(rules, _reward_mm(episode, rules) + rules[fsl.ARRIVAL_MM], 0, last_mm)
@@ -193,7 +193,7 @@ def finish(episode: ptr32, rules: ptr32, route: ptr32, ended: int) -> None:
         trail.keep(route, length_mm)
     elif episode[_GUIDED] and not episode[STRAYED] and length_mm - best_mm > best_mm >> 3:
         # Followed faithfully, it proved far longer than its record: something is in the way.
-        route[trail.BEST_MM] = min((best_mm + length_mm) // 2, trail.MAX_MM)
+        route[trail.BEST_MM] = min(length_mm, trail.MAX_MM)
 
 
 @jit

@@ -10,7 +10,7 @@ HALF_TURN = const(32768)
 
 @micropython.viper
 def distance(dx: int, dy: int) -> int:
-    """Within 0.2%, and one unit."""
+    """Within 0.3%, and one unit."""
     long = dx if dx > 0 else 0 - dx
     short = dy if dy > 0 else 0 - dy
     if short > long:

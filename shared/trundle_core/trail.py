@@ -6,7 +6,7 @@ it closes, so what is kept is never longer than what was driven.
 
 from .native import const, micropython, ptr32, words
 
-MAX_POINTS = const(128)
+MAX_POINTS = const(96)
 MAX_MM = const(1 << 28)
 ZERO = const(32768)
 

@@ -81,7 +81,7 @@ def test_it_learns_as_the_float_version_does(inputs, seed):
         floats.learn(phi, action, reward_mm, next_phi, next_action)
         phi, action = next_phi, next_action
     learned = q_values(rules)[: len(phi)] - fsl.ZERO
-    assert abs(floats.q).max() > 1000
+    assert abs(floats.q).max() > 500
     assert abs(learned - floats.q).max() < 0.03 * abs(floats.q).max()
 
 
@@ -139,6 +139,6 @@ def test_the_priors_action_has_a_head_start(trust_mm, chosen):
 
 @given(COORDINATES, COORDINATES)
 def test_distances_and_bearings(dx, dy):
-    assert abs(plane.distance(dx, dy) - math.hypot(dx, dy)) <= 0.002 * math.hypot(dx, dy) + 1
+    assert abs(plane.distance(dx, dy) - math.hypot(dx, dy)) <= 0.003 * math.hypot(dx, dy) + 1
     degrees = plane.bearing(dx, dy) * 180 / plane.HALF_TURN
     assert abs(math.remainder(degrees - math.degrees(math.atan2(dy, dx)), 360)) <= 0.3

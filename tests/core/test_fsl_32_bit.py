@@ -22,7 +22,7 @@ FARTHEST = Route(
     spacing_mm=0xFFFF,
     episodes=fsl.MAX_EPISODES,
     rules=tuple(FuzzyRule(number, (32767, -32768) * 2 + (9,)) for number in range(fsl.MAX_RULES)),
-    best_cm=((-30_000, 0), *[(32_000, -32_000), (-32_000, 32_000)] * 63),
+    best_cm=((-30_000, 0), *[(32_000, -32_000), (-32_000, 32_000)] * 47),
     best_mm=1 << 28,
 )
 NEAR = Task(Pose(0, 0, 0), Point(1, 0.5), 0.3, 120)
