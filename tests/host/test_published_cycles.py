@@ -89,7 +89,7 @@ def test_circling_wins_in_the_papers_measure_and_loses_in_progress():
     against = found["the LCS beats REINFORCE"]
     assert (against.steps.verdict, against.progress_m.verdict) == ("held", "reversed")
     assert found["the LCS learns"].steps.verdict == "not shown"
-    assert outcomes["N = 50"].endings() == {"lapping": 0, "circling": 4, "failing": 0}
+    assert outcomes["N = 50"].endings() == {"advancing": 0, "circling": 4, "failing": 0}
 
 
 def test_the_command_judges_every_claim_and_draws_both_vehicles(tmp_path, capsys):

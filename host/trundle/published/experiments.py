@@ -94,11 +94,11 @@ class Outcome:
     last_paths: list[Trace]
 
     def endings(self) -> dict[str, int]:
-        """How many runs were lapping, circling and still failing in their last cycle."""
+        """How many runs were advancing, circling and still failing in their last cycle."""
         survived = self.steps[:, -1] == MOST_STEPS
         circled = self.progress_m[:, -1] < _CIRCLING_M_A_STEP * MOST_STEPS
         return {
-            "lapping": int((survived & ~circled).sum()),
+            "advancing": int((survived & ~circled).sum()),
             "circling": int((survived & circled).sum()),
             "failing": int((~survived).sum()),
         }

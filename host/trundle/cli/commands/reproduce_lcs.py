@@ -49,7 +49,14 @@ def _variants(outcomes: "dict[str, Outcome]") -> tuple[dict[str, Any], list[str]
 
     records = {}
     rows: list[tuple[object, ...]] = [
-        ("variant", "steps a cycle", "progress a cycle (m)", "ends lapping", "circling", "failing")
+        (
+            "variant",
+            "steps a cycle",
+            "progress a cycle (m)",
+            "ends advancing",
+            "circling",
+            "failing",
+        )
     ]
     for name, outcome in outcomes.items():
         steps, metres = (estimate(v.mean(axis=1)) for v in (outcome.steps, outcome.progress_m))
