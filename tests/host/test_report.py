@@ -1,4 +1,3 @@
-import json
 import shutil
 from dataclasses import replace
 
@@ -7,15 +6,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from trundle.cli.app import run
-from trundle.cli.runs import run_records
 from trundle.grounds import load_ground
 from trundle.policy import Policy, load_policy
 from trundle.policy.explain import ACTION_WORDS, decide, rule_words
-from trundle.report import Results, read_results, replays, sources, write_report
-from trundle.routes.learner import Learner
+from trundle.report import Results, read_results, replays, write_report
 from trundle.rover import load_rover
 from trundle.sim.evaluate import evaluate
-from trundle.sim.goal import Task
 from trundle.sim.trace import trace_csv
 from trundle_core import actions
 
@@ -151,38 +147,42 @@ def test_the_shortest_logs_work_and_a_long_one_keeps_its_end(show, driven, rows,
     assert ("without its first 50 decisions" in page.inner_text(".card")) == (rows == 150)
 
 
-def test_a_route_shows_its_episodes_and_fuzzy_rules(show):
-    arena, learner = load_ground("a1"), Learner(POLICY)
-    runs = [learner.episode(arena, Task(arena.start, arena.goal)).run for _ in range(3)]
-    page = show(Results("A1", learner.policy, ROVER, [arena], runs, goal=arena.goal, episodes=True))
+def save_json(capsys, path, *arguments):
+    assert run([*arguments, "--json"]) == 0
+    path.write_text(capsys.readouterr().out)
+
+
+def test_a_route_shows_its_episodes_and_fuzzy_rules(show, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    learn = ["route", "a1", "--episodes", "3", "--out", "a1.toml", "--traces", "traces"]
+    save_json(capsys, tmp_path / "report.json", *learn)
+    assert run(["report", "report.json"]) == 0
+    page = show()
     assert page.inner_text("#layer") == "route"
     assert page.locator("#stage .goal").count() == 1
+    assert "prior alone" in page.inner_text("#scores")
     assert page.eval_on_selector("#curves img", "picture => picture.naturalWidth") > 0
     assert "from 3 episodes" in page.inner_text("#fuzzy-rules")
 
 
 def test_a_training_reports_the_same_at_once_as_from_its_json(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    training = ["train", "empty", "--generations", "1", "--out", "mine.toml", "--json"]
-    assert run([*training, "--report", "now.html"]) == 0
-    (tmp_path / "later.json").write_text(capsys.readouterr().out)
+    training = ["train", "empty", "--generations", "1", "--out", "mine.toml"]
+    save_json(capsys, tmp_path / "later.json", *training, "--report", "now.html")
     assert run(["report", "later.json"]) == 0
     assert 'id="curves"' in (tmp_path / "now.html").read_text("utf-8")
     assert (tmp_path / "now.html").read_bytes() == (tmp_path / "later.html").read_bytes()
 
 
-def test_saved_runs_are_read_back_from_a_folder_that_has_moved(driven, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    saved = sources("evaluate", "default", None, None)
-    saved["runs"] = run_records(driven.runs, (tmp_path / "traces").relative_to(tmp_path))
-    saved["reflex_alone"] = {"runs": run_records(driven.runs[:1], None)}
-    (tmp_path / "moved").mkdir()
-    (tmp_path / "traces").rename(tmp_path / "moved/traces")
-    (tmp_path / "moved/runs.json").write_text(json.dumps(saved))
-    results = read_results(tmp_path / "moved/runs.json")
+def test_an_evaluation_is_read_back_from_another_folder(driven, tmp_path, capsys, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.chdir(tmp_path)
+        drive = ["evaluate", "default", "lounge", "--runs", "2", "--seconds", "30"]
+        save_json(capsys, tmp_path / "runs.json", *drive, "--traces", "traces")
+    results = read_results(tmp_path / "runs.json")
     assert (results.runs, results.policy) == (driven.runs, POLICY)
-    assert results.beside == {"reflex alone": driven.runs[:1]}
     assert (results.runs[1].trace["action"] == driven.runs[1].trace["action"]).all()
+    assert results.beside == {"reflex alone": evaluate(Policy(), [LOUNGE], runs=2, seconds=30)}
 
 
 @pytest.mark.parametrize(
@@ -203,3 +203,8 @@ def test_bad_input_gets_one_line_and_loses_nothing(tmp_path, capsys, name, text,
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: text}
+
+
+def test_a_report_never_replaces_the_policy(tmp_path, capsys):
+    assert run(["train", "--out", f"{tmp_path}/a.html", "--report", f"{tmp_path}/a.html"]) == 2
+    assert "would replace the policy" in capsys.readouterr().err

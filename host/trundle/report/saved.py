@@ -63,13 +63,14 @@ class _Sources(_Open):
     grounds: list[str] = []
     goal: Point | None = None
     goal_radius_m: Size = GOAL_RADIUS_M
-    shortest_m: Size | None = None
 
 
 class _Output(_Open):
     sources: _Sources
     runs: list[_Run] = []
     reflex_alone: _Beside = _Beside()
+    prior_alone: _Run | None = None
+    shortest_m: Size | None = None
     generations: list[Generation] = []
 
 
@@ -82,7 +83,6 @@ def sources(
     grounds: Sequence[str] = (),
     goal: Point | None = None,
     goal_radius_m: float = GOAL_RADIUS_M,
-    shortest_m: float | None = None,
 ) -> dict[str, Any]:
     """The entry that makes a command's JSON output readable by `read_results`.
 
@@ -97,7 +97,6 @@ def sources(
         grounds=list(grounds),
         goal=goal,
         goal_radius_m=goal_radius_m,
-        shortest_m=shortest_m,
     )
     return {"sources": named.model_dump(mode="json")}
 
@@ -132,7 +131,7 @@ def read_results(
     rules = load_policy(policy) if policy else None
     body = load_rover(rover or (named.rover and find(named.rover)))
     subject = named.policy or path.name
-    if rules and not saved.runs:
+    if rules and named.command == "train":
         places = load_grounds([ground] if ground else map(find, named.grounds), scale)
         return training_results(subject, rules, saved.generations, body, places)
 
@@ -143,6 +142,7 @@ def read_results(
         runs[number] = replace(
             runs[number], trace=read_trace(Path(find(saved.runs[number].trace or "")))
         )
+    alone = [saved.prior_alone] if saved.prior_alone else saved.reflex_alone.runs
     names = dict.fromkeys(runs[number].ground for number in wanted)
     if ground and len(names) > 1:
         raise InputError(f"{path}: its runs are on several grounds, so --ground cannot stand in")
@@ -152,12 +152,12 @@ def read_results(
         body,
         [replace(load_ground(ground or find(name), scale), name=name) for name in names],
         runs,
-        {"reflex alone": [record.run() for record in saved.reflex_alone.runs]},
+        {"prior alone" if named.goal else "reflex alone": [record.run() for record in alone]},
         history=saved.generations,
         goal=named.goal,
         goal_radius_m=named.goal_radius_m,
         episodes=named.command == "route",
-        shortest_m=named.shortest_m,
+        shortest_m=saved.shortest_m,
     )
 
 

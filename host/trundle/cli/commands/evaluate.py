@@ -30,6 +30,7 @@ def command(
     from trundle.errors import InputError
     from trundle.grounds import load_grounds
     from trundle.policy import Policy, load_policy
+    from trundle.report import sources
     from trundle.rover import load_rover
     from trundle.sim.body import IDEAL, NOISY
     from trundle.sim.evaluate import evaluate
@@ -69,7 +70,10 @@ def command(
         as_json,
         {
             **show.summary(driven),
-            "reflex_alone": show.summary(alone),
+            "reflex_alone": {**show.summary(alone), "runs": show.run_records(alone, None)},
+            **sources(
+                "evaluate", policy, rover, scale, goal=plan["goal"], goal_radius_m=goal_radius
+            ),
             "runs": show.run_records(driven, traces),
         },
         show.run_lines(driven) + show.summary_lines({policy: driven, baseline: alone}),

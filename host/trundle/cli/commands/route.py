@@ -57,6 +57,7 @@ def command(
     from trundle.errors import InputError
     from trundle.grounds import load_ground
     from trundle.policy import load_policy
+    from trundle.report import sources
     from trundle.routes.aboard import BoardLearner
     from trundle.routes.learner import Learner, plan_task
     from trundle.rover import load_rover
@@ -99,7 +100,10 @@ def command(
         except KeyboardInterrupt:
             output.note("Stopped early.")
         learned = learner.policy()
-    output.emit(as_json, *report(place, task, body, driven, learned, outputs, seconds, seed))
+    result, lines = report(place, task, body, driven, learned, outputs, seconds, seed)
+    name = out or policy or (None if port else "default")
+    result |= sources("route", name, rover, scale, goal=task.goal, goal_radius_m=task.radius_m)
+    output.emit(as_json, result, lines)
 
 
 def _carried_episodes(

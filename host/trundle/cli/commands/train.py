@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from trundle.cli import options, output
+from trundle.errors import InputError
 
 
 def command(
@@ -43,6 +44,8 @@ def command(
     first = load_policy(start_from) if start_from else None
     files.check_writable(out)
     check_report_path(report)
+    if report and report.resolve() == out.resolve():
+        raise InputError(f"{out}: the report would replace the policy; give them two names")
     generations = generations or GENERATIONS
     with output.progress("Evolving", generations) as step:
         training = train(
