@@ -155,7 +155,14 @@ def decide(brain: "Brain") -> None:
     """Begin the next action. The status array then tells which, and who chose it."""
     if brain[STATUS][_AIMED]:
         _seek_goal(brain, _NO_TUTOR)
-    elif not _reflex_acts(brain):
+    else:
+        roam(brain)
+
+
+@jit
+def roam(brain: "Brain") -> None:
+    """`decide` for a brain with no goal. Training calls it, and so never compiles FSλL."""
+    if not _reflex_acts(brain):
         _lcs_acts(brain)
 
 

@@ -13,7 +13,7 @@ from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.evaluate import Driver
 from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import drive
+from trundle.sim.run import drive_route
 from trundle.sim.scene import scene_of
 from trundle.sim.score import Run, score
 from trundle.sim.trace import blank_trace, slots_in
@@ -77,9 +77,9 @@ class Learner:
         task: Task,
         seconds: float = EPISODE_S,
         learning: bool = True,
-        driver: Driver = drive,
+        driver: Driver = drive_route,
     ) -> Episode:
-        """`driver` stands in for `run.drive`, as a tutor does."""
+        """`driver` stands in for `run.drive_route`, as a tutor does."""
         brain, body, seed = self._brain, self._body, next(self._seeds)
         x_m, y_m, heading_deg = map(float, task.start)
         place(body, x_m, y_m, heading_deg, seed)

@@ -19,7 +19,7 @@ from trundle.rover import Rover
 from trundle.sim.body import NOISY, Noise
 from trundle.sim.evaluate import worker_pool
 from trundle.sim.goal import Task
-from trundle.sim.run import drive
+from trundle.sim.run import drive_route
 from trundle.sim.score import Rate
 
 RECOVERY_EPISODES = 5
@@ -63,7 +63,7 @@ class Bench:
         task = self.task(ground)
         waypoints = _tutors_way(ground, task) if method.tutored else []
         drivers = [tutored(WaypointTutor(waypoints, task.goal)) for _ in range(method.tutored)]
-        drivers += [drive] * (EPISODES - method.tutored)
+        drivers += [drive_route] * (EPISODES - method.tutored)
         return [
             learner.episode(ground, task, _AMPLE_S, method.learns, driver) for driver in drivers
         ]

@@ -16,7 +16,7 @@ from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.compiled import Record
 from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import drive
+from trundle.sim.run import drive, drive_route
 from trundle.sim.scene import Scene, scene_of
 from trundle.sim.score import FULL_RUN_S, End, Run, score
 from trundle.sim.trace import Trace, blank_trace, slots_in
@@ -71,7 +71,7 @@ def evaluate(
     seed: int = 0,
     jobs: int | None = None,
     keep_traces: bool = False,
-    driver: Driver = drive,
+    driver: Driver | None = None,
     on_run: Callable[[Run], None] = lambda _: None,
 ) -> list[Run]:
     """`runs` runs on each ground, in order. The same seed gives the same runs on any cores.
@@ -80,6 +80,7 @@ def evaluate(
     `believed` is what the controller has been told of the rover, if that is not the truth.
     `driver` stands in for `run.drive`, to score another controller under the same reflex.
     """
+    driver = driver or (drive_route if goal else drive)
     truth = rover or load_rover()
     brain = make_brain(policy, believed or truth)
     body = make_body(truth, noise, believed)

@@ -48,7 +48,15 @@ def advance(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int
 
 @compiled
 def drive(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
-    """A whole run under the brain's own policy. Return how many rows of `trace` it filled."""
+    """A whole run with no goal, under the brain's own policy. Return the rows of `trace` filled."""
+    while advance(scene, body, brain, trace, slots):
+        controller.roam(brain)
+    return brain[controller.STATUS][controller.DECISIONS] + 1
+
+
+@compiled
+def drive_route(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
+    """As `drive`, after `controller.aim`. It is over once the rover has stopped of itself."""
     status = brain[controller.STATUS]
     while advance(scene, body, brain, trace, slots) and not status[controller.ENDED]:
         controller.decide(brain)
