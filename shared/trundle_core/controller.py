@@ -162,7 +162,7 @@ def decide(brain: "Brain") -> None:
 @jit
 def roam(brain: "Brain") -> None:
     """`decide` for a brain with no goal. Training calls it, and so never compiles FSλL."""
-    if not _reflex_acts(brain):
+    if not _reflex_acts(brain, 0):
         _lcs_acts(brain)
 
 
@@ -171,7 +171,7 @@ def obey(brain: "Brain", action: int) -> None:
     """In place of `decide`: take `action` from outside, unless the reflex overrides it."""
     if brain[STATUS][_AIMED]:
         _seek_goal(brain, action)
-    elif not _reflex_acts(brain):
+    elif not _reflex_acts(brain, 0):
         lcs.end_cycle(brain[RULES])
         _begin(brain, action, actions.TUTOR)
 
@@ -213,7 +213,7 @@ def _seek_goal(brain: "Brain", tutored: int) -> None:
     pilot.advance(episode, rules, route, steering, brain[RANDOM])
     action = pilot.steer(episode, rules, route, steering, sensing.leftward_mm(senses))
     failures = status[FAILURES]
-    if _reflex_acts(brain):
+    if _reflex_acts(brain, prior.side(steering)):
         episode[pilot.BUMPS] += 1 if status[FAILURES] != failures else 0
     elif tutored != _NO_TUTOR:
         episode[pilot.OVERRULED] += 1
@@ -241,12 +241,13 @@ def _lcs_acts(brain: "Brain") -> None:
 
 
 @jit
-def _reflex_acts(brain: "Brain") -> bool:
+def _reflex_acts(brain: "Brain", side: int) -> bool:
+    """It spins left if `side` is 1 and right if -1; if 0, to where there is more room."""
     status = brain[STATUS]
     senses = brain[SENSES]
     alarms = senses[sensing.ALARMS]
     blind = senses[sensing.BLIND]
-    leftward = prior.leftward(brain[STEERING], sensing.leftward_mm(senses)) if alarms else 0
+    leftward = sensing.leftward_mm(senses) if alarms and not side else side
     action = reflex.act(brain[REFLEX], alarms, blind, leftward)
     if action == reflex.QUIET:
         return False

@@ -135,18 +135,18 @@ def infer(steering: ptr32, wanted: int) -> int:
     far = steering[_FAR + _CENTRE]
     truths = _FULL - far + 1
     turn = dodge * (near * _HARD_TURN + (_FULL - near - far) * _SOFT_TURN)
-    for side in range(2):
-        away = 2 * side - 1
-        truth = steering[_NEAR + 1 + 2 * side] * _DIAGONAL_WEIGHT >> 8
+    for right in range(2):
+        away = 2 * right - 1
+        truth = steering[_NEAR + 1 + 2 * right] * _DIAGONAL_WEIGHT >> 8
         if away == 0 - dodge:
             truth = truth * far >> 8
         truths += truth
         turn += truth * away * _DIAGONAL_TURN
-        truth = (steering[_NEAR + 4 * side] * _SIDE_WEIGHT >> 8) * far >> 8
+        truth = (steering[_NEAR + 4 * right] * _SIDE_WEIGHT >> 8) * far >> 8
         truths += truth
         turn += truth * away * _SOFT_TURN
-    side = 0 if wanted > 0 else 1
-    truth = far * (steering[_FAR + 1 + 2 * side] * steering[_FAR + 4 * side] >> 8) >> 8
+    right = 0 if wanted > 0 else 1
+    truth = far * (steering[_FAR + 1 + 2 * right] * steering[_FAR + 4 * right] >> 8) >> 8
     if wanted > _SEEKING_TURN:
         wanted = _SEEKING_TURN
     if wanted < -_SEEKING_TURN:
@@ -165,6 +165,6 @@ def nearest_action(turn: int) -> int:
 
 
 @micropython.viper
-def leftward(steering: ptr32, otherwise: int) -> int:
-    """Positive if the reflex should spin left to keep to the side taken, negative if right."""
-    return 1 if steering[_DODGE] == _LEFT else -1 if steering[_DODGE] == _RIGHT else otherwise
+def side(steering: ptr32) -> int:
+    """The way that it has dodged: 1 for left, -1 for right, and 0 in the open."""
+    return int(steering[_DODGE] == _LEFT) - int(steering[_DODGE] == _RIGHT)

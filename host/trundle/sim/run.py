@@ -49,8 +49,10 @@ def advance(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int
 @compiled
 def drive(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
     """A whole run with no goal, under the brain's own policy. Return the rows of `trace` filled."""
-    while advance(scene, body, brain, trace, slots):
-        controller.roam(brain)
+    # Calls copy a tuple, so leaving out the arrays that only routes use saves time.
+    parts = brain[: controller.FUZZY_RULES]
+    while advance(scene, body, parts, trace, slots):
+        controller.roam(parts)
     return brain[controller.STATUS][controller.DECISIONS] + 1
 
 
