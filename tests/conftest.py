@@ -4,7 +4,6 @@ from dataclasses import dataclass
 import platformdirs
 import pytest
 
-from tests.support import tools
 from trundle.cli import app
 from trundle.deploy.bundle import provision
 from trundle.grounds import load_ground
@@ -74,8 +73,3 @@ def make_board(tmp_path_factory):
     yield make
     for world in worlds:
         world.close()
-
-
-@pytest.fixture(scope="session")
-def micropython32():
-    return tools.micropython32()

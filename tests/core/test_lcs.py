@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.workloads import random_rules
 from tests.core import paper_lcs as paper
 from trundle.policy import Learning, Policy, Rule
 from trundle.policy.brain import make_brain, policy_of
@@ -16,16 +17,6 @@ from trundle.rover import load_rover
 from trundle_core import controller, lcs, rng, sensing
 
 ROVER = load_rover()
-
-
-def random_rules(count, chance, tested=0.12):
-    rules = []
-    for _ in range(count):
-        care = sum((chance.random() < tested) << bit for bit in range(16))
-        value = chance.getrandbits(16) & care
-        strength, baseline = chance.randint(5_000, 200_000), chance.randint(0, 1024)
-        rules.append(Rule(care, value, chance.randrange(5), strength, baseline))
-    return rules
 
 
 def classifiers(rules):

@@ -2,6 +2,8 @@
 
 import itertools
 
+from benchmarks.board import heap_bytes
+from benchmarks.locked import MICROPYTHON32
 from tests.support.watching import keep_alive, seconds_until_off, set_going
 from trundle.link.orders import Order
 from trundle.policy import load_policy
@@ -12,8 +14,8 @@ from trundle_core import controller
 HEAP_SLACK_BYTES = 1024
 
 
-def test_no_heap_growth_and_no_missed_stop(make_board, micropython32, request):
-    board = make_board("lounge", interpreter=micropython32, ticks_ms=bus.TICKS_PERIOD - 20_000)
+def test_no_heap_growth_and_no_missed_stop(make_board, request):
+    board = make_board("lounge", interpreter=MICROPYTHON32, ticks_ms=bus.TICKS_PERIOD - 20_000)
     world, policy = board.port, load_policy("default")
 
     def tethered():
@@ -52,3 +54,7 @@ def test_no_heap_growth_and_no_missed_stop(make_board, micropython32, request):
     assert len(heaps) > 2
     assert max(heaps) - heaps[0] < HEAP_SLACK_BYTES
     assert (world.resets, world.circuit.misuses) == (["power"], [])
+
+
+def test_the_whole_firmware_fits_in_80_kb():
+    assert 40_000 < heap_bytes() <= 80 * 1024

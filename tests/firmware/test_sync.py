@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.core.test_lcs import random_rules
+from benchmarks.workloads import random_rules
 from trundle.errors import BoardError
 from trundle.link import archive
 from trundle.link.board import Board
@@ -56,7 +56,7 @@ def test_1000_syncs_over_a_bad_line_damage_and_mix_nothing(make_board):
     world = make_board().port
     line = BadLine(world, 1)
     board = Board(line)
-    policies = [Policy(tuple(random_rules(10 + 6 * n, random.Random(n)))) for n in range(7)]
+    policies = [Policy(random_rules(10 + 6 * n, random.Random(n))) for n in range(7)]
     images = [to_image(policy) for policy in policies]
     for sync in range(500):
         board.push(policies[sync % 7])
@@ -67,7 +67,7 @@ def test_1000_syncs_over_a_bad_line_damage_and_mix_nothing(make_board):
 
 def test_100_rules_take_under_3_kb_each_way(make_board):
     board = make_board()
-    policy = Policy(tuple(random_rules(100, random.Random(0))))
+    policy = Policy(random_rules(100, random.Random(0)))
 
     def wire_bytes(action):
         before = board.port.to_board.total_bytes + board.port.to_host.total_bytes
@@ -80,7 +80,7 @@ def test_100_rules_take_under_3_kb_each_way(make_board):
 
 def test_a_host_that_dies_in_a_push_leaves_the_old_policy(make_board):
     board = make_board()
-    image = to_image(Policy(tuple(random_rules(40, random.Random(0)))))
+    image = to_image(Policy(random_rules(40, random.Random(0))))
     board.channel.request("begin", len(image))
     board.channel.request("write", 0, rest=image[:100])
     again = Board(board.port)

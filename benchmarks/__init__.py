@@ -1,0 +1,1 @@
+"""Every measured figure in the docs that no command of the product prints."""

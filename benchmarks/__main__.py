@@ -1,0 +1,40 @@
+"""`python -m benchmarks` measures speed and memory. Name sections to run those alone, or the rest."""
+
+import sys
+
+from benchmarks import board, driving, evolving, host
+
+SPEED = (
+    host.simulator,
+    host.classifiers,
+    host.cores,
+    host.large_map,
+    host.scaling,
+    host.start_up,
+    board.instructions,
+    board.interpreter_time,
+    board.heap,
+    board.reflex_delay,
+    driving.pace,
+)
+QUALITY = (
+    driving.default,
+    driving.seeds,
+    driving.agreement,
+    evolving.from_random,
+    evolving.recovery,
+    evolving.credit_rules,
+)
+
+
+def main(names: list[str]) -> None:
+    sections = {section.__name__: section for section in SPEED + QUALITY}
+    if not sections.keys() >= set(names):
+        sys.exit(f"The sections are: {' '.join(sections)}")
+    for section in [sections[name] for name in names] or SPEED:
+        print(f"\n[{section.__name__}]")
+        for line in section():
+            print(line, flush=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,126 @@
+"""What the controller costs on a board: instructions, time, heap and delay."""
+
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.emulator import disagreements, emulate
+from benchmarks.leaves import record_calls
+from benchmarks.locked import MICROPYTHON32, run_locked
+from benchmarks.processors import PROCESSORS
+from benchmarks.workloads import DRIVING, ROUTING, hundred_rules, random_rules
+from trundle.deploy.bundle import provision
+from trundle.grounds import Pose, load_ground
+from trundle.link.board import Board
+from trundle.link.orders import Order
+from trundle.policy import Policy, load_policy
+from trundle.routes.learner import learn_route, plan_task
+from trundle.rover import load_rover
+from trundle.virtual.board import VirtualBoard
+from trundle_core import lcs
+
+_FUZZY = {"fsl", "trail", "prior", "plane", "pilot"}
+_SLOT_WORK = {"due", "record", "update", "advance", "forward_mm_s", "swing_mm_s"}
+
+
+def instructions() -> Iterator[str]:
+    """Instructions in the viper functions, not cycles; the bytecode between them is left out."""
+    general, specific = hundred_rules(), random_rules(100, random.Random(0), tested=0.67)
+    workloads = {
+        "LCS, 100 general rules": (Policy(general), DRIVING, 60),
+        "LCS, 100 rules, covering": (Policy(specific), DRIVING, 40),
+        "FSλL": (load_policy("default"), ROUTING, 220),
+    }
+    for title, (policy, order, decisions) in workloads.items():
+        calls = [call for call in record_calls(policy, order, decisions)[0] if call.decision >= 0]
+        for processor in PROCESSORS:
+            outcomes = emulate(processor, calls)
+            if wrong := disagreements(calls, outcomes):
+                raise RuntimeError(f"{processor.march} differs from the host in {wrong}")
+            deciding: Counter[int] = Counter()
+            worst: Counter[str] = Counter()
+            for call, outcome in zip(calls, outcomes, strict=True):
+                worst[call.name] = max(worst[call.name], outcome.instructions)
+                # The made-up readings draw on the generator too; a decision's few draws are lost.
+                if (call.name not in _SLOT_WORK or call.module in _FUZZY) and call.module != "rng":
+                    deciding[call.decision] += outcome.instructions
+            slot = 3 * worst["record"] + sum(worst[name] for name in _SLOT_WORK - {"record"})
+            yield (
+                f"{title}, {processor.march}: match {worst['match']}, vote {worst['vote']} at worst; "
+                f"a decision with learning {deciding.total() // decisions} on average, "
+                f"{max(deciding.values())} at worst; a slot's sensing and odometry {slot}"
+            )
+
+
+def interpreter_time() -> Iterator[str]:
+    decisions = 20_000
+    for title, policy, order in (
+        ("LCS, 100 rules", Policy(hundred_rules()), DRIVING),
+        ("FSλL", load_policy("default"), ROUTING),
+    ):
+        viper, bytecode = (
+            min(run_locked(native, policy, order, decisions)["us"] for _ in range(3)) / decisions
+            for native in (True, False)
+        )
+        yield (
+            f"{title}, learning, with its slots and made-up readings, heap locked, 32-bit x86: "
+            f"viper {viper:.0f} µs, bytecode {bytecode:.0f} µs a decision ({bytecode / viper:.1f} times)"
+        )
+
+
+@contextmanager
+def virtual_board(ground: str, **options: Any) -> Iterator[VirtualBoard]:
+    with tempfile.TemporaryDirectory() as scratch:
+        provision(Path(scratch), interpreter=options.get("interpreter"))
+        with closing(VirtualBoard(Path(scratch), load_ground(ground), **options)) as world:
+            yield world
+
+
+def heap_bytes() -> int:
+    """In use after a route with the most rules allowed, less what the stand-ins alone use."""
+    trap = load_ground("trap")
+    task = plan_task(trap, load_rover())
+    routed, _ = learn_route(load_policy("default"), trap, task, 3)
+    full = replace(routed, rules=(routed.rules * lcs.MAX_RULES)[: lcs.MAX_RULES])
+    with virtual_board("trap", interpreter=MICROPYTHON32) as world:
+        board = Board(world)
+        board.push(full)
+        board.drive(Order(30, DRIVING.learning, keep=True, task=task))
+        used = int(board.info()["heap_used"])
+        (world.flash / "main.py").write_text(
+            "import gc\ngc.collect()\nprint('heap', gc.mem_alloc())"
+        )
+        world.reset()
+        world.wait(1)
+        return used - int(world.read(0).split(b"heap")[1].split()[0])
+
+
+def heap() -> Iterator[str]:
+    yield f"The whole firmware with both rule bases, 32-bit: {heap_bytes() / 1024:.1f} KB of heap"
+
+
+def reflex_delay() -> Iterator[str]:
+    """A wall is suddenly 15 cm ahead. Simulated time holds the sweep and the ping, but no computing."""
+    delays_ms = []
+    with virtual_board("empty") as world:
+        board, circuit = Board(world), world.circuit
+        board.push(Policy())
+        for trial in range(120):
+            circuit.place(Pose(1, 2, 0), trial)
+            world.press_button()
+            world.wait(1.6 + trial / 1000)
+            circuit.body["x"] = 3.75
+            began_s = world.now()
+            while min(circuit.powers()) > 0:
+                world.wait(0.0005)
+            delays_ms.append(1000 * (world.now() - began_s))
+            board.greet()
+            world.wait(0.1)
+    yield f"From obstacle to motors: {np.median(delays_ms):.0f} ms median, {max(delays_ms):.0f} ms at worst"

@@ -1,0 +1,158 @@
+"""The simulator, the LCS, the trainer and the command line, each beside a peer or itself."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks import peers
+from benchmarks.workloads import hundred_rules
+from trundle.grounds import Ground, load_ground, load_grounds
+from trundle.grounds.pixels import pixel_ground
+from trundle.policy import Policy, load_policy
+from trundle.policy.brain import make_brain
+from trundle.policy.votes import states_of
+from trundle.rover import load_rover
+from trundle.sim import body as bodies
+from trundle.sim.compiled import compiler
+from trundle.sim.evaluate import evaluate, plan_outings
+from trundle.sim.run import drive
+from trundle.sim.scene import scene_of
+from trundle.sim.trace import blank_trace, slots_in
+from trundle.training.trainer import train
+from trundle_core import controller, lcs
+from trundle_core.native import ptr32
+
+MAPS = Path(__file__).parents[2] / "shared" / "data" / "ros"
+STATA = MAPS / "f1_stata" / "stata_basement.yaml"
+
+
+def least_s(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    """The best of three, so that the first may compile."""
+    times = []
+    for _ in range(3):
+        began_s = clock()
+        work()
+        times.append(clock() - began_s)
+    return min(times)
+
+
+def decisions_a_second(ground: Ground, policy: Policy) -> float:
+    rover = load_rover()
+    scene, body, brain = scene_of(ground), bodies.make_body(rover), make_brain(policy, rover)
+    outings, trace = plan_outings(ground, rover, 60, seed=1), blank_trace(600)
+
+    def work() -> int:
+        decisions = 0
+        for _, (x_m, y_m, heading_deg), seed in outings:
+            bodies.place(body, x_m, y_m, heading_deg, seed)
+            controller.start(brain, seed, 0)
+            decisions += drive(scene, body, brain, trace, slots_in(600)) - 1
+        return decisions
+
+    return work() / least_s(work)
+
+
+def simulator() -> Iterator[str]:
+    policy = load_policy("default")
+    ours, theirs = decisions_a_second(peers.WORLD, policy), max(peers.ir_sim() for _ in range(2))
+    yield f"Whole decisions: {ours:,.0f} a second; ir-sim's steps: {theirs:,.0f} ({ours / theirs:.0f} times)"
+    for name in ("empty", "track:1", "lounge"):
+        yield f"  on {name}: {decisions_a_second(load_ground(name), policy):,.0f}"
+
+
+@compiler(__file__)
+def _learn(
+    rules: ptr32, random: ptr32, states: NDArray[np.int64], rewards: NDArray[np.int64]
+) -> None:
+    for step in range(len(states)):
+        lcs.explore(rules, random, states[step], rewards[step])
+
+
+def classifiers() -> Iterator[str]:
+    default = load_policy("default")
+    runs = evaluate(default, load_grounds(["room:1-4"]), keep_traces=True)
+    ranges_mm = np.concatenate([run.trace["ranges_mm"] for run in runs if run.trace is not None])
+    states, rewards = (
+        states_of(default, ranges_mm),
+        ranges_mm[:, 2:6].sum(axis=1, dtype=np.int64) // 4,
+    )
+    brain = make_brain(Policy(hundred_rules()), load_rover())
+    controller.start(brain, 1, controller.LEARN_LCS)
+    ours = len(states) / least_s(
+        lambda: _learn(brain[controller.RULES], brain[controller.RANDOM], states, rewards)
+    )
+    theirs = max(peers.xcsf_steps(states, rewards) for _ in range(2))
+    yield f"LCS steps with learning: {ours:,.0f} a second; xcsf's: {theirs:,.0f} ({ours / theirs:.0f} times)"
+
+
+def cores() -> Iterator[str]:
+    train(generations=1)
+    walls = []
+    for jobs in (1, 2):
+        began_s = time.perf_counter()
+        train(generations=30, jobs=jobs)
+        walls.append(time.perf_counter() - began_s)
+    yield f"Training 30 generations: {walls[0]:.1f} s on one core, {walls[1]:.1f} s on two ({walls[0] / walls[1]:.2f} times)"
+
+
+def large_map() -> Iterator[str]:
+    if not STATA.exists():
+        yield f"Not measured: {STATA} is absent"
+        return
+    policy = load_policy("default")
+    ratio = decisions_a_second(load_ground("empty"), policy) / decisions_a_second(
+        load_ground(STATA), policy
+    )
+    yield f"A decision on f1_stata costs {ratio:.2f} times one in a 4 m square"
+    load_s = least_s(lambda: scene_of(load_ground(STATA)))
+    _trundle("evaluate", "default", str(STATA), "--seconds", "10")
+    probe = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
+    probe += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    command = [
+        sys.executable,
+        "-m",
+        "trundle",
+        "evaluate",
+        "default",
+        str(STATA),
+        "--seconds",
+        "10",
+    ]
+    megabytes = int(subprocess.check_output([sys.executable, "-c", probe, *command]))
+    yield f"It loads and is indexed in {load_s:.2f} s; a whole `evaluate` on it peaks at {megabytes} MB"
+
+
+def scaling() -> Iterator[str]:
+    default, lounge = load_policy("default"), load_ground("lounge")
+    few, many = (
+        decisions_a_second(lounge, replace(default, rules=default.rules[::2][:15] * n))
+        for n in (1, 10)
+    )
+    yield f"Ten times the rules: {few / many:.1f} times the cost"
+    short, long = (least_s(partial(evaluate, default, [lounge], runs=n, jobs=1)) for n in (20, 200))
+    yield f"Ten times the runs: {long / short:.1f} times"
+
+    def pillars(tiles: int) -> None:
+        rows, columns = np.mgrid[:400, : 400 * tiles] % 40 - 20
+        ground = pixel_ground("pillars", np.hypot(rows, columns) > 4, 0.05, (0, 0, 0), {})
+        evaluate(default, [ground], jobs=1)
+
+    small, large = (least_s(partial(pillars, tiles)) for tiles in (1, 10))
+    yield f"Ten times the map's area, loaded and driven once: {large / small:.1f} times"
+
+
+def start_up() -> Iterator[str]:
+    for arguments in (["--help"], ["evaluate", "default", "lounge"]):
+        wall_s = least_s(partial(_trundle, *arguments), time.perf_counter)
+        yield f"`trundle {' '.join(arguments)}`: {wall_s:.2f} s"
+
+
+def _trundle(*arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "trundle", *arguments], capture_output=True, check=True)

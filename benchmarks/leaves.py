@@ -1,0 +1,74 @@
+"""Every call that a run makes to a viper function, with the arrays before and after it."""
+
+import importlib
+import sys
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import trundle_core
+from trundle.link.orders import Order
+from trundle.policy import Policy
+from trundle.policy.brain import to_image
+from trundle.rover import load_rover
+from trundle.rover.integers import core_setup
+
+_PACKAGE = "watched_core"
+
+
+@dataclass(frozen=True)
+class Call:
+    decision: int  # that it led up to, counting from 0; -1 before the run
+    module: str
+    name: str
+    arguments: list[int | bytes]
+    result: int
+    after: list[int | bytes]
+
+
+def record_calls(policy: Policy, order: Order, decisions: int) -> tuple[list[Call], list[int]]:
+    """Runs a second copy of the core as plain Python. Also returns that brain's digest."""
+    calls: list[Call] = []
+    decision = -1
+
+    def frozen(arguments: tuple[Any, ...]) -> list[int | bytes]:
+        return [each.tobytes() if isinstance(each, array) else int(each) for each in arguments]
+
+    def viper(function: Callable[..., int]) -> Callable[..., int]:
+        def watched(*arguments: Any) -> int:
+            before, result = frozen(arguments), function(*arguments)
+            module = function.__module__.rpartition(".")[2]
+            calls.append(
+                Call(decision, module, function.__name__, before, result, frozen(arguments))
+            )
+            return result
+
+        return watched
+
+    package, native = ModuleType(_PACKAGE), ModuleType("native")
+    package.__path__ = trundle_core.__path__
+    vars(native).update(
+        const=int,
+        jit=lambda function: function,
+        micropython=SimpleNamespace(viper=viper),
+        ptr32=None,
+        words=lambda count: array("i", [0] * count),
+    )
+    sys.modules |= {_PACKAGE: package, f"{_PACKAGE}.native": native}
+    try:
+        bench, controller, exercise, image = (
+            importlib.import_module(f"{_PACKAGE}.{name}")
+            for name in ("bench", "controller", "exercise", "image")
+        )
+    finally:
+        for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
+            del sys.modules[name]
+    brain, scene = controller.create(core_setup(load_rover())), exercise.create()
+    image.load(brain, memoryview(to_image(policy)))
+    bench.follow(brain, order.fields())
+    exercise.start(scene, order.seed)
+    for decision in range(decisions):  # noqa: B007 (`watched` reads it)
+        exercise.next_decision(brain, scene)
+    return calls, bench.digest(brain)
