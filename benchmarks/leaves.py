@@ -52,6 +52,7 @@ def record_calls(policy: Policy, order: Order, decisions: int) -> tuple[list[Cal
     vars(native).update(
         const=int,
         jit=lambda function: function,
+        hot=lambda function: function,
         micropython=SimpleNamespace(viper=viper),
         ptr32=None,
         words=lambda count: array("i", [0] * count),

@@ -11,7 +11,7 @@ Nothing allocates after `create`.
 """
 
 from . import actions, fsl, lcs, motion, odometry, pilot, prior, reflex, rng, sensing, trail
-from .native import const, jit, ptr32, words
+from .native import const, hot, jit, ptr32, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ def repeat(brain: "Brain", seed: int) -> None:
     aim(brain, x_mm, y_mm, heading, goal_x, goal_y, radius_mm, max_decisions)
 
 
-@jit
+@hot
 def observe(brain: "Brain", left_counts: int, right_counts: int) -> bool:
     """End a slot, given the encoders' counts in it. Return whether to decide now."""
     status = brain[STATUS]
@@ -150,7 +150,7 @@ def observe(brain: "Brain", left_counts: int, right_counts: int) -> bool:
     return complete or (senses[sensing.ALARMS] != 0 and status[LAYER] != actions.REFLEX)
 
 
-@jit
+@hot
 def decide(brain: "Brain") -> None:
     """Begin the next action. The status array then tells which, and who chose it."""
     if brain[STATUS][_AIMED]:
@@ -176,12 +176,12 @@ def obey(brain: "Brain", action: int) -> None:
         _begin(brain, action, actions.TUTOR)
 
 
-@jit
+@hot
 def left_mm_s(brain: "Brain") -> int:
     return motion.forward_mm_s(brain[MOTION]) - motion.swing_mm_s(brain[MOTION])
 
 
-@jit
+@hot
 def right_mm_s(brain: "Brain") -> int:
     return motion.forward_mm_s(brain[MOTION]) + motion.swing_mm_s(brain[MOTION])
 
@@ -229,7 +229,7 @@ def _seek_goal(brain: "Brain", tutored: int) -> None:
         _begin(brain, action, actions.FSL)
 
 
-@jit
+@hot
 def _lcs_acts(brain: "Brain") -> None:
     senses = brain[SENSES]
     state = senses[sensing.STATE]
@@ -240,7 +240,7 @@ def _lcs_acts(brain: "Brain") -> None:
     _begin(brain, action, actions.LCS)
 
 
-@jit
+@hot
 def _reflex_acts(brain: "Brain", side: int) -> bool:
     """It spins left if `side` is 1 and right if -1; if 0, to where there is more room."""
     status = brain[STATUS]
@@ -260,7 +260,7 @@ def _reflex_acts(brain: "Brain", side: int) -> bool:
     return True
 
 
-@jit
+@hot
 def _begin(brain: "Brain", action: int, layer: int) -> None:
     status = brain[STATUS]
     status[ACTION] = action

@@ -104,18 +104,19 @@ def row(rules: ptr32, number: int) -> "list[int]":
 @micropython.viper
 def put(rules: ptr32, number: int, care: int, value: int, action: int, strength: int) -> int:
     """Set a rule, with a baseline of 0, and enter it in the index. Return its place."""
-    bit = 1 << (number & 15)
-    entry = _INDEX + (number >> 4) * 64
-    for quarter in range(4):
-        cares = care >> 4 * quarter & 15
-        wants = value >> 4 * quarter & 15
-        for nibble in range(16):
-            if nibble & cares == wants:
-                rules[entry] = rules[entry] | bit
-            else:
-                rules[entry] = rules[entry] & (0xFFFF ^ bit)
-            entry += 1
     at = RULES + number * FIELDS
+    bit = 1 << (number & 15)
+    # First the rule that was here leaves the index, and then the new one enters it.
+    for step in range(8):
+        shift = (step & 3) << 2
+        free = ((care if step > 3 else rules[at + CARE]) >> shift & 15) ^ 15
+        entry = _INDEX + (number >> 4) * 64 + (shift << 2)
+        entry += (value if step > 3 else rules[at + VALUE]) >> shift & 15
+        flip = 0 if step > 3 else bit
+        wild = free
+        while wild >= 0:  # each way of filling in its #s
+            rules[entry + wild] = (rules[entry + wild] | bit) ^ flip
+            wild = (wild - 1) & free if wild else -1
     rules[at + CARE] = care
     rules[at + VALUE] = value
     rules[at + ACTION] = action
@@ -320,25 +321,31 @@ def rescale(rules: ptr32) -> int:
 
 
 @micropython.viper
-def make_room(rules: ptr32, chance: int) -> int:
-    """Choose a covering rule's number, and leave the mean strength there.
-
-    A full population gives up a rule, drawn in inverse proportion to its strength.
-    """
-    count = rules[COUNT]
-    at = RULES + STRENGTH
+def _weigh(rules: ptr32) -> int:
+    """Lay out a wheel of inverse strengths in M's empty list. Return the total strength."""
+    at = RULES + STRENGTH  # viper keeps only its first few variables in registers
+    member = MEMBERS
+    end = MEMBERS + rules[COUNT]
     total = 0
     wheel = 0
-    for member in range(MEMBERS, MEMBERS + count):  # M is empty, so its list is free
-        total += rules[at]
-        wheel += (1 << 21) // rules[at]
+    while member < end:
+        strength = rules[at]
+        total += strength
+        wheel += (1 << 21) // strength
         rules[member] = wheel
         at += FIELDS
+        member += 1
+    return total
+
+
+@micropython.viper
+def _vacate(rules: ptr32, chance: int, total: int) -> int:
+    count = rules[COUNT]
     number = count
     if count < rules[POPULATION]:
         rules[COUNT] = count + 1
     else:
-        chance %= wheel
+        chance %= rules[MEMBERS + count - 1]
         low = 0
         while low < number:
             middle = (low + number) >> 1
@@ -356,6 +363,15 @@ def make_room(rules: ptr32, chance: int) -> int:
             kept += 1
     rules[_EARLIER] = kept - _EARLIER_MEMBERS
     return number
+
+
+@jit
+def make_room(rules: ptr32, chance: int) -> int:
+    """Choose a covering rule's number, and leave the mean strength there.
+
+    A full population gives up a rule, drawn in inverse proportion to its strength.
+    """
+    return _vacate(rules, chance, _weigh(rules))
 
 
 @jit
@@ -400,7 +416,11 @@ def reinforce(rules: ptr32, reinforcement: int) -> None:
     if rules[_CHOSEN] == _ACTIONS:
         return
     rules[_CREDITS] += 1
-    if credit(rules, reinforcement) > MAX_STRENGTH or rules[_CREDITS] == _RESCALE_PERIOD:
+    highest = credit(rules, reinforcement)
+    # Looking at every rule is dear, so it is done seldom, and only if these may all be weak.
+    if _LOW_STRENGTH <= highest <= MAX_STRENGTH:
+        rules[_CREDITS] = 0
+    elif highest > MAX_STRENGTH or rules[_CREDITS] == _RESCALE_PERIOD:
         rules[_CREDITS] = 0
         rescale(rules)
     rules[_CHOSEN] = _ACTIONS

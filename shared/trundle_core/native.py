@@ -53,6 +53,7 @@ class _MicroPython:
 
 micropython = _MicroPython()
 jit = Compiler()
+hot = _MicroPython.viper  # `jit`, for small glue that runs every slot or decision
 
 
 def const(value: int) -> int:

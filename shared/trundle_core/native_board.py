@@ -5,13 +5,16 @@ from array import array
 import micropython
 from micropython import const
 
-__all__ = ("const", "jit", "micropython", "ptr32", "words")
+__all__ = ("const", "hot", "jit", "micropython", "ptr32", "words")
 
 ptr32 = None
 
 
 def jit(function: object) -> object:
     return function
+
+
+hot = jit
 
 
 def words(count: int) -> "array[int]":

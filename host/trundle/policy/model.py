@@ -44,7 +44,7 @@ class Learning(NamedTuple):
 
 
 # For trained policies, which the paper's credit rule would wear away.
-STEADY_LEARNING = Learning(eta=15, credit=lcs.BLAME)
+STEADY_LEARNING = Learning(eta=51, credit=lcs.BLAME)
 
 
 class RouteLearning(NamedTuple):

@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -18,6 +19,9 @@ def command(
         str | None, Option(metavar="virtual", help="Let the firmware drive, on the virtual board.")
     ] = None,
     traces: options.Traces = None,
+    report: Annotated[
+        Path | None, Option(metavar="HTML", help="Write a report, with replays, here.")
+    ] = None,
     ideal: Annotated[bool, Option("--ideal", help="Simulate a rover with no noise.")] = False,
     rover: options.RoverName = None,
     scale: options.Scale = None,
@@ -30,7 +34,7 @@ def command(
     from trundle.errors import InputError
     from trundle.grounds import load_grounds
     from trundle.policy import Policy, load_policy
-    from trundle.report import sources
+    from trundle.report import Results, check_report_path, sources, write_report
     from trundle.rover import load_rover
     from trundle.sim.body import IDEAL, NOISY
     from trundle.sim.evaluate import evaluate
@@ -44,6 +48,7 @@ def command(
         raise InputError("--ideal is for the simulator; it cannot go with --port")
     rules, places, body = load_policy(policy), load_grounds(grounds, scale), load_rover(rover)
     show.check_trace_folder(traces)
+    check_report_path(report)
     with ExitStack() as stack:
         step = stack.enter_context(output.progress("Driving", 2 * runs * len(places)))
         plan: dict[str, Any] = {
@@ -63,9 +68,14 @@ def command(
             driven, alone = (evaluate_on_board(board, p, places, **plan) for p in (rules, Policy()))
         else:
             plan |= {"rover": body, "noise": IDEAL if ideal else NOISY, "jobs": jobs}
-            driven = evaluate(rules, places, keep_traces=bool(traces), **plan)
+            driven = evaluate(rules, places, keep_traces=bool(traces or report), **plan)
             alone = evaluate(Policy(), places, **plan)
     baseline = "prior and reflex alone" if goal else "reflex alone"
+    if report:
+        title = f"{policy} on {' '.join(grounds)}"
+        facts = {"Driven by": "the virtual board" if port else "the simulator"}
+        aim: dict[str, Any] = {"goal": plan["goal"], "goal_radius_m": goal_radius, "facts": facts}
+        write_report(Results(title, rules, body, places, driven, {baseline: alone}, **aim), report)
     output.emit(
         as_json,
         {

@@ -1,0 +1,121 @@
+"""`evolve` on the virtual board. The true pose scores it afterwards; the loop never sees it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.board import virtual_board
+from trundle import published
+from trundle.evolution.breeders import Breeder, Fitted, Published
+from trundle.evolution.session import evolve
+from trundle.evolution.trials import OnCable
+from trundle.grounds import load_ground, load_grounds
+from trundle.link.board import Board
+from trundle.policy import Learning, Policy, load_policy
+from trundle.policy.brain import make_brain, policy_of
+from trundle.policy.model import STEADY_LEARNING
+from trundle.rover import Rover, load_rover
+from trundle.sim import body as bodies
+from trundle.sim.evaluate import evaluate, plan_outings
+from trundle.sim.run import drive
+from trundle.sim.scene import scene_of
+from trundle.sim.score import Run, pass_rate
+from trundle.sim.trace import blank_trace, slots_in
+from trundle.virtual.operator import VirtualOperator
+from trundle_core import controller
+
+
+def askew(name: str, degrees: float) -> Rover:
+    rover = load_rover()
+    sensor = rover.sensors[name]
+    turned = sensor.model_copy(update={"aim_deg": sensor.aim_deg + degrees})
+    return rover.model_copy(update={"sensors": rover.sensors | {name: turned}})
+
+
+def small_wheel(share: float) -> Rover:
+    rover = load_rover()
+    smaller = {"left_diameter_m": rover.wheels.left_diameter_m * share}
+    return rover.model_copy(update={"wheels": rover.wheels.model_copy(update=smaller)})
+
+
+def evolved(
+    first: Policy, breeder: Breeder, ground: str, truth: Rover, minutes: float, seed: int
+) -> Policy:
+    """What the board stores at the end. Its firmware believes itself the reference rover."""
+    with virtual_board(ground, rover=truth, seed=seed) as world:
+        board = Board(world)
+        board.push(first)
+        tester = OnCable(board, VirtualOperator(world).free, lambda: True)
+        for _ in evolve(tester, breeder, minutes, seed=seed):
+            pass
+        return board.pull()
+
+
+def from_random() -> Iterator[str]:
+    rover = load_rover()
+    figures = []
+    for seed in range(10):
+        track = f"track:{1 + seed}"
+        first = published.random_policy(100, np.random.default_rng(seed))
+        policies = (
+            first,
+            evolved(first, Fitted(rover, seed, jobs=None), track, rover, 15, seed),
+            evolved(first, Published(seed), track, rover, 60, seed),
+        )
+        tried = (evaluate(policy, [load_ground(track)], runs=10) for policy in policies)
+        figures.append([_between(runs, "progress_m") for runs in tried])
+        yield "Seed {}: {:.1f}, {:.1f}, {:.1f} m".format(seed, *figures[-1])
+    yield (
+        "Median net progress between failures: {:.1f} m with random rules, {:.1f} m after 15 "
+        "minutes of evolve, {:.1f} m after 60 of the published GA alone"
+    ).format(*np.median(figures, axis=0))
+
+
+def recovery() -> Iterator[str]:
+    """It evolves on one ground, and is scored on 300 others of that kind."""
+    default, believed = load_policy("default"), load_rover()
+    for title, truth, kind in (
+        ("cross_left knocked 40 degrees right", askew("cross_left", -40), "track"),
+        ("ahead_left knocked 40 degrees right", askew("ahead_left", -40), "room"),
+        ("the left wheel 22% smaller", small_wheel(0.78), "room"),
+    ):
+        grounds = load_grounds([f"{kind}:101-400"])
+        policies, findings = [default], []
+        for seed in range(3):
+            breeder = Fitted(believed, seed, jobs=None)
+            policies.append(evolved(default, breeder, f"{kind}:{1 + seed}", truth, 30, seed))
+            findings.append(breeder.finding or "nothing")
+        whole = pass_rate(evaluate(default, grounds)).share
+        broken, *mended = (
+            f"{pass_rate(evaluate(policy, grounds, rover=truth, believed=believed)).share:.0%}"
+            for policy in policies
+        )
+        yield f"{title}, {kind}s: from {whole:.0%} to {broken}; after 30 minutes {', '.join(mended)}"
+        yield f"  it found: {'; '.join(findings)}"
+
+
+def credit_rules() -> Iterator[str]:
+    """`default` assigns credit for 30 minutes in each of 40 rooms, with no GA, and is tried there."""
+    default, believed = load_policy("default"), load_rover()
+    for title, truth in (("sound", believed), ("a sensor askew", askew("ahead_left", -40))):
+        for name, learning in (("none", None), ("paper", Learning()), ("blame", STEADY_LEARNING)):
+            runs, distances = [], []
+            for room in load_grounds(["room:1-40"]):
+                brain = make_brain(replace(default, learning=learning or Learning()), believed)
+                body, trace = bodies.make_body(truth, believed=believed), blank_trace(300)
+                for _, (x_m, y_m, heading_deg), seed in plan_outings(room, truth, 6, seed=5):
+                    bodies.place(body, x_m, y_m, heading_deg, seed)
+                    controller.start(brain, seed, controller.LEARN_LCS if learning else 0)
+                    drive(scene_of(room), body, brain, trace, slots_in(300))
+                runs += evaluate(policy_of(brain), [room], runs=5, rover=truth, believed=believed)
+                distances.append(_between(runs[-5:], "path_m"))
+            yield (
+                f"Rover {title}, credit {name}: {pass_rate(runs)}, "
+                f"median {np.median(distances):.1f} m between failures"
+            )
+
+
+def _between(runs: list[Run], distance: str) -> float:
+    failures = sum(run.reflex_firings + (run.end == "contact") for run in runs)
+    return float(sum(getattr(run, distance) for run in runs) / (failures + len(runs)))
