@@ -7,6 +7,7 @@ from trundle.errors import InputError
 from trundle.policy import Learning, Policy, Rule
 from trundle.policy.brain import from_image, to_image
 from trundle.published import Breeding, breed, random_policy
+from trundle_core import lcs
 
 
 @pytest.fixture
@@ -19,15 +20,15 @@ def moves(policy):
 
 
 def test_a_random_population_is_as_the_paper_describes(random):
-    policy = random_policy(250, random)
-    assert set(moves(policy).values()) == {50}
+    policy = random_policy(150, random)
+    assert set(moves(policy).values()) == {30}
     assert {rule.strength for rule in policy.rules} == {10000}
-    assert policy.learning == Learning(temperature=5 * 1024, population=250)
+    assert policy.learning == Learning(temperature=5 * 1024, population=150)
     assert np.mean([r.care.bit_count() for r in policy.rules]) == pytest.approx(32 / 3, rel=0.05)
     assert np.mean([r.value.bit_count() for r in policy.rules]) == pytest.approx(16 / 3, rel=0.08)
 
 
-@pytest.mark.parametrize("size", [0, 257])
+@pytest.mark.parametrize("size", [0, lcs.MAX_RULES + 1])
 def test_a_population_beyond_the_limits_is_refused(size, random):
     with pytest.raises(InputError, match="1 to 160"):
         random_policy(size, random)
