@@ -9,7 +9,7 @@ rules that accept it, sixteen rules a word; the match set M is the intersection 
 """
 
 from . import rng
-from .native import const, jit, micropython, ptr32, words
+from .native import const, hot, jit, micropython, ptr32, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -323,12 +323,13 @@ def rescale(rules: ptr32) -> int:
 @micropython.viper
 def _weigh(rules: ptr32) -> int:
     """Lay out a wheel of inverse strengths in M's empty list. Return the total strength."""
-    at = RULES + STRENGTH  # viper keeps only its first few variables in registers
-    member = MEMBERS
-    end = MEMBERS + rules[COUNT]
+    at = RULES + STRENGTH  # viper keeps only its first three variables in registers
+    strength = 0
     total = 0
     wheel = 0
-    while member < end:
+    member = MEMBERS
+    end = MEMBERS + rules[COUNT]
+    while member - end:
         strength = rules[at]
         total += strength
         wheel += (1 << 21) // strength
@@ -375,15 +376,22 @@ def make_room(rules: ptr32, chance: int) -> int:
 
 
 @jit
-def cover(rules: ptr32, random: ptr32, state: int, reinforcement: int) -> None:
-    """Make a rule for a state that none matches. A quarter of its positions become #."""
+def cover(rules: ptr32, random: ptr32, state: int, reinforcement: int) -> int:
+    """Make a rule for a state that none matches, as all of M, and return its action.
+
+    A quarter of its positions become #.
+    """
     care = (rng.draw(random) | rng.draw(random) >> 8) & 0xFFFF
     action = 0 if reinforcement > _CLEAR_AHEAD else 1 + rng.draw(random) % (_ACTIONS - 1)
     number = make_room(rules, rng.draw(random))
-    put(rules, number, care, state & care, action, rules[RULES + number * FIELDS + STRENGTH])
+    strength = rules[RULES + number * FIELDS + STRENGTH]
+    rules[MEMBERS] = put(rules, number, care, state & care, action, strength)
+    rules[MATCHED] = 1
+    rules[VOTES + action] = strength
+    return action
 
 
-@jit
+@hot
 def choose(rules: ptr32, state: int) -> int:
     """The greedy action, which is to go ahead if no rule matches. It learns nothing."""
     match(rules, state)
@@ -401,12 +409,12 @@ def explore(rules: ptr32, random: ptr32, state: int, reinforcement: int) -> int:
         rules[_RECENT] = state << 3 | action + 1
         return action
     reinforce(rules, reinforcement)
-    if not match(rules, state):
-        cover(rules, random, state, reinforcement)
-        match(rules, state)
-    action = vote(rules)
-    if rules[SELECTION] != GREEDY:
-        action = sample(rules, action, rng.draw(random))
+    if match(rules, state):
+        action = vote(rules)
+        if rules[SELECTION] != GREEDY:
+            action = sample(rules, action, rng.draw(random))
+    else:
+        action = cover(rules, random, state, reinforcement)
     rules[_CHOSEN] = action
     return action
 

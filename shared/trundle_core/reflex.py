@@ -1,7 +1,7 @@
 """The layer that overrides all others: stop when blind or boxed in, spin when about to touch."""
 
 from .actions import SPIN_LEFT, SPIN_RIGHT, STOP
-from .native import const, jit, ptr32, words
+from .native import const, hot, jit, ptr32, words
 
 QUIET = const(-1)
 
@@ -24,7 +24,7 @@ def reset(reflex: ptr32) -> None:
     reflex[_SPUN] = 0
 
 
-@jit
+@hot
 def act(reflex: ptr32, alarms: int, blind: int, leftward_mm: int) -> int:
     """The action that safety demands at this decision, or QUIET."""
     if blind:

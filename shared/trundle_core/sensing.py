@@ -37,7 +37,8 @@ _RECESS = const(2)
 _FILTERED = const(3)
 _REFLEX = const(4)
 _LEVELS = const(5)
-_FIELDS = const(8)
+_QUIET = const(8)  # it has been read, and saw nothing
+_FIELDS = const(9)
 
 
 def create(
@@ -83,6 +84,7 @@ def forget(senses: ptr32) -> int:
     for sensor in range(SENSORS):
         senses[_TABLE + sensor * _FIELDS + _RANGE] = FAR_MM
         senses[_TABLE + sensor * _FIELDS + _LAST] = FAR_MM
+        senses[_TABLE + sensor * _FIELDS + _QUIET] = 0
     return 0
 
 
@@ -99,6 +101,8 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
     """Take a reading from the sensor's face, or NOTHING or DEAD. Return the filtered range."""
     at = _TABLE + sensor * _FIELDS
     others = 0xFF ^ (1 << sensor)
+    if reading_mm == NOTHING and senses[at + _QUIET]:
+        return FAR_MM  # the commonest case, in which nothing changes
     senses[BLIND] = senses[BLIND] & others | int(reading_mm < 0) << sensor
 
     nearest_mm = reading_mm - senses[at + _RECESS]
@@ -113,6 +117,7 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
     if last_mm < nearest_mm:
         nearest_mm = last_mm
     senses[at + _RANGE] = nearest_mm
+    senses[at + _QUIET] = int(nearest_mm == FAR_MM)
 
     level = (
         int(nearest_mm >= senses[at + _LEVELS])

@@ -50,7 +50,7 @@ class Published:
 
 
 class Fitted:
-    """The offline GA, from the rules that the board has credited, in a simulator fitted to its logs."""
+    """The offline GA, from the rules as the board credited them, in a simulator fitted to logs."""
 
     plan = Plan(learning=True, seconds=120, failures=4, decisions=400)
 
@@ -73,7 +73,7 @@ class Fitted:
         seed = int(self._random.integers(2**31))
         sample = self._grounds[:_FITTING_GROUNDS]
         found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
-        if found.finding:  # rules that work round a fault may hide it from later logs
+        if found.evidence > self._fit.evidence:  # rules that work round a fault may hide it
             self._fit, self.finding = found, found.finding
         self._trained = True
         training = train(

@@ -6,7 +6,7 @@ judged by how well the pairs of readings that it gives predict those in the logs
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,16 +21,17 @@ _BIN_EDGES_MM = (250, 400, 600, 990)
 _BINS = len(_BIN_EDGES_MM) + 1
 _AIMS_DEG = (-45, -30, -15, 15, 30, 45)
 _WHEEL_SHARES = (0.7, 0.8, 0.9)
-_SAMPLE_SECONDS = 60
+_SAMPLE_SECONDS = 120
 _LEAST_ROWS = 300
 # Of log-likelihood, for each pair in each row. Less than this comes of the grounds differing.
-_CONVINCING = 0.008
+_CONVINCING = 0.01
 
 
 @dataclass(frozen=True)
 class Fit:
     rover: Rover
     finding: str = ""  # empty if the logs suit the rover file
+    evidence: float = 0
 
 
 def fit(
@@ -50,7 +51,7 @@ def fit(
         runs = evaluate(
             policy,
             grounds,
-            runs=2,
+            runs=1,
             seconds=_SAMPLE_SECONDS,
             rover=guess.rover,
             believed=believed,
@@ -69,8 +70,8 @@ def fit(
 
     scored = [(likelihood(guess), guess) for guess in _guesses(believed)]
     best, guess = max(scored, key=lambda pair: pair[0])
-    print("DEBUG", round(best - likelihood(Fit(believed)), 4), guess.finding)
-    return guess if best > likelihood(Fit(believed)) + _CONVINCING else Fit(believed)
+    evidence = best - likelihood(Fit(believed))
+    return replace(guess, evidence=evidence) if evidence > _CONVINCING else Fit(believed)
 
 
 def _guesses(rover: Rover) -> Iterator[Fit]:
@@ -93,7 +94,7 @@ def _guesses(rover: Rover) -> Iterator[Fit]:
 
 
 def _pair_counts(traces: Sequence[Trace]) -> NDArray[np.float64]:
-    """How often each sensor's band of range came with each other's, by sensor, band, sensor, band."""
+    """How often bands of range came together, by sensor, band, other sensor and its band."""
     bands = np.digitize(np.concatenate([trace["ranges_mm"][1:] for trace in traces]), _BIN_EDGES_MM)
     marks = np.eye(_BINS, dtype=np.float32)[bands].reshape(len(bands), -1)
     sensors = bands.shape[1]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +79,7 @@ class Ground:
         """Clear poses on the largest connected floor, spread evenly, facing any way."""
         for margin_m in _START_MARGINS_M:
             for region in self.reach(radius_m)[:1]:
-                clear = region.buffer(-margin_m, quad_segs=2)
+                clear = _shrunk(region, margin_m)
                 if clear.area > _THINNEST * clear.envelope.area + 1e-6:
                     return _scatter(clear, count, random)
         raise InputError(f"{self.name}: no floor is wide enough for the rover")
@@ -102,8 +102,12 @@ class Ground:
                 raise InputError(f"{where} is out of reach: no way there is wide enough")
 
 
+@lru_cache(maxsize=64)
+def _shrunk(region: BaseGeometry, margin_m: float) -> BaseGeometry:
+    return region.buffer(-margin_m, quad_segs=2)
+
+
 def _scatter(region: BaseGeometry, count: int, random: np.random.Generator) -> list[Pose]:
-    shapely.prepare(region)
     bounds = np.reshape(region.bounds, (2, 2))
     poses: list[Pose] = []
     while len(poses) < count:

@@ -41,9 +41,9 @@ NOISY = Noise()
 IDEAL = Noise(0, 0, 0, 0, 0, 0)
 
 _SENSOR = np.dtype(
-    [(name, "f8") for name in ("x", "y", "aim", "cos", "sin", "cone")] + [("sonar", "i8")]
+    [(name, "f8") for name in ("x", "y", "aim", "cos", "sin", "cone")] + [("lists", "i8")]
 )
-_FIXED = ("radius", "track", "top_speed", "acceleration", "left_count", "right_count")
+_FIXED = ("radius", "per_track", "top_speed", "acceleration", "lag", "left_per_m", "right_per_m")
 _BUILT = ("left_size", "right_size")  # true over believed
 _NOISE = tuple(f"noise_{name}" for name in vars(NOISY))
 _RUN = (
@@ -70,11 +70,12 @@ def make_body(rover: Rover, noise: Noise = NOISY, believed: Rover | None = None)
     believed = believed or rover
     body = np.zeros(1, _BODY)[0]
     wheels = believed.wheels
-    fixed = (rover.body.radius_m, rover.body.track_m, wheels.top_speed_m_s)
+    fixed = (rover.body.radius_m, 1 / rover.body.track_m, wheels.top_speed_m_s)
     values = (
         *fixed,
         rover.wheels.acceleration_m_s2,
-        *wheels.count_m,
+        0.5 / rover.wheels.acceleration_m_s2,
+        *np.reciprocal(wheels.count_m),
         *np.divide(rover.wheels.count_m, wheels.count_m),
         *vars(noise).values(),
     )
@@ -85,7 +86,8 @@ def make_body(rover: Rover, noise: Noise = NOISY, believed: Rover | None = None)
         rim = rover.body.radius_m * np.exp(1j * math.radians(sensor.position_deg))
         face = rim - sensor.recess_m * np.exp(1j * aim)
         pointing = (aim, math.cos(aim), math.sin(aim))
-        body["sensors"][number] = (face.real, face.imag, *pointing, 0, sensor.is_sonar)
+        lists = SONAR_LISTS if sensor.is_sonar else IR_LISTS
+        body["sensors"][number] = (face.real, face.imag, *pointing, 0, lists)
     return body
 
 
@@ -118,19 +120,21 @@ def read(scene: Scene, body: Record, number: int) -> int:
     sensor = body.sensors[number]
     x = body.x + sensor.x * body.cos - sensor.y * body.sin
     y = body.y + sensor.x * body.sin + sensor.y * body.cos
+    sector = int((body.heading + sensor.aim) * (SECTORS / math.tau)) & (SECTORS - 1)
+    first, end = span(scene, x, y, sensor.lists + sector)
+    if first == end:
+        return sensing.NOTHING
     ux = sensor.cos * body.cos - sensor.sin * body.sin
     uy = sensor.cos * body.sin + sensor.sin * body.cos
-    sector = int((body.heading + sensor.aim) * (SECTORS / math.tau)) & (SECTORS - 1)
-    if sensor.sonar:
-        first, end = span(scene, x, y, SONAR_LISTS + sector)
+    if sensor.lists == SONAR_LISTS:
         range_m = geometry.echo(scene, first, end, x, y, ux, uy, sensor.cone, SONAR_REACH_M)
-        seen = (range_m < SONAR_REACH_M) & (error(body) + 1 >= 2 * body.noise_lost_echoes)
+        if range_m >= SONAR_REACH_M or error(body) + 1 < 2 * body.noise_lost_echoes:
+            return sensing.NOTHING
     else:
-        first, end = span(scene, x, y, IR_LISTS + sector)
         range_m = geometry.ray(scene, first, end, x, y, ux, uy, IR_REACH_M)
-        seen = (range_m < IR_REACH_M) & (range_m >= _IR_BLIND_M)
-    reading_mm = max(int((range_m + body.noise_range_m * error(body)) * 1000 + 0.5), 0)
-    return reading_mm if seen else sensing.NOTHING
+        if not _IR_BLIND_M <= range_m < IR_REACH_M:
+            return sensing.NOTHING
+    return max(int((range_m + body.noise_range_m * error(body)) * 1000 + 0.5), 0)
 
 
 @inlined
@@ -150,7 +154,7 @@ def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds:
     body.right_speed, right_m = _speed_up(body, body.right_speed, forward + swing, seconds)
 
     left_true, right_true = left_m * body.left_scale, right_m * body.right_scale
-    half = (right_true - left_true) * (body.slip_gain / body.track / 2)
+    half = (right_true - left_true) * (body.slip_gain * body.per_track / 2)
     # Half a step's turn is a small angle, so these series are exact to 1e-9 at the usual pace.
     square = half * half
     sinc = 1 - square * (1 / 6 - square * (1 / 120))
@@ -168,8 +172,8 @@ def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds:
     if not 0 <= body.heading < math.tau:
         body.heading %= math.tau
         body.cos, body.sin = math.cos(body.heading), math.sin(body.heading)
-    body.left_counts += left_m / body.left_count
-    body.right_counts += right_m / body.right_count
+    body.left_counts += left_m * body.left_per_m
+    body.right_counts += right_m * body.right_per_m
 
 
 @inlined
@@ -188,4 +192,4 @@ def _speed_up(body: Record, speed: float, wanted: float, seconds: float) -> tupl
     most = body.acceleration * seconds
     change = min(max(wanted - speed, -most), most)
     speed += change
-    return speed, speed * seconds - change * abs(change) * (0.5 / body.acceleration)
+    return speed, speed * seconds - change * abs(change) * body.lag

@@ -72,12 +72,13 @@ def echo(
             ahead, aside = _post_echo(piece.radius, px, py, cone)
         if ahead * ahead + aside * aside < reach * reach:
             distance = math.sqrt(ahead * ahead + aside * aside) + 1e-12
-            toward_x = (ahead * ux - aside * uy) / distance
-            toward_y = (ahead * uy + aside * ux) / distance
-            # A silent wall may stand in the way.
-            clear = distance - _GRAZE_M
-            if ray(scene, first, end, x, y, toward_x, toward_y, clear) >= clear:
-                reach = distance
+            if end - first > 1:  # a silent wall may stand in the way
+                toward_x = (ahead * ux - aside * uy) / distance
+                toward_y = (ahead * uy + aside * ux) / distance
+                clear = distance - _GRAZE_M
+                if ray(scene, first, end, x, y, toward_x, toward_y, clear) < clear:
+                    continue
+            reach = distance
     return reach
 
 

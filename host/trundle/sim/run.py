@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from trundle_core.controller import Brain
 
 
-@compiled
+@inlined
 def advance(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> bool:
     """Carry out the action just chosen. Return True if a decision is due, False if the run is over.
 

@@ -46,7 +46,7 @@ class Scene(NamedTuple):
     pieces: NDArray[Any]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def scene_of(ground: Ground) -> Scene:
     pieces = _pieces(ground)
     # The margin holds a sensor that noise or a last step has put just off the floor.

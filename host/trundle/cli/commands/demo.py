@@ -17,7 +17,7 @@ def command(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train, deploy to a virtual board, drive, verify, learn a route and report. About 2 minutes."""
+    """Train, deploy to a virtual board, drive, verify, learn a route and report."""
     from trundle.demo import run_demo
     from trundle.errors import BoardError
     from trundle.training.trainer import GENERATIONS
