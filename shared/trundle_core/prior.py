@@ -18,22 +18,21 @@ _FULL = const(256)
 
 # Trapezoids for the side, diagonal and centre sectors, in mm: near falls between the first two,
 # and far rises between the last two. Then how fast a remembered range may grow as the rover moves.
-_SETS = ((60, 160, 220, 360, 6), (150, 230, 285, 445, 32), (200, 280, 310, 350, 250))
+_SETS = ((40, 100, 185, 340, 6), (165, 215, 250, 600, 38), (200, 265, 304, 316, 250))
 _SET_FIELDS = const(5)
 
 # The rules' apexes, and their weights in 256ths.
 _HARD_TURN = const(60 * _DEGREE)
-_SOFT_TURN = const(25 * _DEGREE)
-_DIAGONAL_TURN = const(30 * _DEGREE)
-_SEEKING_TURN = const(28 * _DEGREE)
-_DIAGONAL_WEIGHT = const(768)
-_SIDE_WEIGHT = const(40)
-_HOLDING_WEIGHT = const(128)
+_SOFT_TURN = const(30 * _DEGREE)
+_SEEKING_TURN = const(20 * _DEGREE)
+_DIAGONAL_WEIGHT = const(550)
+_SIDE_WEIGHT = const(53)
+_HOLDING_WEIGHT = const(62)
 
-_MM_A_DEGREE = const(18)  # choosing a side: how much room is worth a degree nearer the bearing
-_RELEASE = const(50 * _DEGREE)  # a dodge is over so near the bearing, with the way ahead clear
-_RETREAT = const(140 * _DEGREE)  # further off than this, it is driving away
-_PATIENCE_MM = const(2200)  # of driving away, before it tries the other side with twice as much
+_MM_A_DEGREE = const(22)  # choosing a side: how much room is worth a degree nearer the bearing
+_RELEASE = const(54 * _DEGREE)  # a dodge is over so near the bearing, with the way ahead clear
+_RETREAT = const(155 * _DEGREE)  # further off than this, it is driving away
+_PATIENCE_MM = const(1800)  # of driving away, before it tries the other side with twice as much
 _MAX_REVERSALS = const(8)
 
 RANGES = const(0)  # left, front left, centre, front right, right
@@ -141,7 +140,7 @@ def infer(steering: ptr32, wanted: int) -> int:
         if away == 0 - dodge:
             truth = truth * far >> 8
         truths += truth
-        turn += truth * away * _DIAGONAL_TURN
+        turn += truth * away * _SOFT_TURN
         truth = (steering[_NEAR + 4 * right] * _SIDE_WEIGHT >> 8) * far >> 8
         truths += truth
         turn += truth * away * _SOFT_TURN

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from tests.support.locked import run_locked
 
+from benchmarks.locked import run_locked
 from trundle.grounds import Point, Pose
 from trundle.link.orders import Order
 from trundle.policy import load_policy
@@ -36,7 +36,7 @@ CASES = {
 
 @pytest.mark.parametrize("viper", [True, False], ids=["viper", "bytecode"])
 @pytest.mark.parametrize("case", CASES)
-def test_nothing_overflows_or_allocates(micropython32, case, viper):
+def test_nothing_overflows_or_allocates(case, viper):
     settings, route, task = CASES[case]
     policy = replace(load_policy("default"), route_learning=settings, route=route)
     order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=2, task=task)
@@ -45,7 +45,5 @@ def test_nothing_overflows_or_allocates(micropython32, case, viper):
     exercise.start(scene, order.seed)
     for _ in range(DECISIONS):
         exercise.next_decision(brain, scene)
-    assert run_locked(micropython32, viper, policy, order, DECISIONS)["digest"] == bench.digest(
-        brain
-    )
+    assert run_locked(viper, policy, order, DECISIONS)["digest"] == bench.digest(brain)
     assert all(0 <= min(array) <= max(array) < 1 << 30 for array in brain)
