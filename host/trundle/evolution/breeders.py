@@ -46,13 +46,15 @@ class Published:
         )
 
     def breed(self, trial: Trial) -> Policy:
-        return published.breed(self.adopt(trial.policy), self._random)
+        # The published three offspring for each action suit a hundred rules, and would swamp fewer.
+        breeding = published.Breeding(offspring=max(round(0.03 * len(trial.policy.rules)), 1))
+        return published.breed(self.adopt(trial.policy), self._random, breeding)
 
 
 class Fitted:
     """The offline GA, from the rules as the board credited them, in a simulator fitted to logs."""
 
-    plan = Plan(learning=True, seconds=120, failures=4, decisions=400)
+    plan = Plan(learning=True, seconds=120, failures=1, decisions=900)
 
     def __init__(
         self, rover: Rover, seed: int, jobs: int | None, generations: int = _GENERATIONS

@@ -22,7 +22,7 @@ _BINS = len(_BIN_EDGES_MM) + 1
 _AIMS_DEG = (-45, -30, -15, 15, 30, 45)
 _WHEEL_SHARES = (0.7, 0.8, 0.9)
 _SAMPLE_SECONDS = 120
-_LEAST_ROWS = 300
+_LEAST_ROWS = 800  # with fewer, chance points at a sound sensor
 # Of log-likelihood, for each pair in each row. Less than this comes of the grounds differing.
 _CONVINCING = 0.01
 

@@ -52,7 +52,7 @@ def evolve(
         return trial
 
     def prove(policy: Policy, seconds: float = _PROOF_SECONDS) -> Trial:
-        return run(policy, Plan(False, seconds, _PROOF_FAILURES, decisions=400))
+        return run(policy, Plan(False, seconds, _PROOF_FAILURES, decisions=900))
 
     stored = tester.board.pull() if tester.board.stored_crc or start_from is None else None
     to_beat_m = 0.0
