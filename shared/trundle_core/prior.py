@@ -32,7 +32,7 @@ _HOLDING_WEIGHT = const(62)
 _MM_A_DEGREE = const(22)  # choosing a side: how much room is worth a degree nearer the bearing
 _RELEASE = const(54 * _DEGREE)  # a dodge is over so near the bearing, with the way ahead clear
 _RETREAT = const(155 * _DEGREE)  # further off than this, it is driving away
-_PATIENCE_MM = const(1800)  # of driving away, before it tries the other side with twice as much
+_PATIENCE_MM = const(2200)  # of driving away, before it tries the other side with twice as much
 _MAX_REVERSALS = const(8)
 
 RANGES = const(0)  # left, front left, centre, front right, right
