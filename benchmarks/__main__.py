@@ -1,4 +1,4 @@
-"""`python -m benchmarks` measures speed and memory. Name sections to run those alone, or the rest."""
+"""`python -m benchmarks` measures speed and memory. Give names to run only those sections."""
 
 import sys
 

@@ -48,12 +48,13 @@ def instructions() -> Iterator[str]:
             worst: Counter[str] = Counter()
             for call, outcome in zip(calls, outcomes, strict=True):
                 worst[call.name] = max(worst[call.name], outcome.instructions)
-                # The made-up readings draw on the generator too; a decision's few draws are lost.
+                # The made-up readings draw on the generator too; a decision's few are left out.
                 if (call.name not in _SLOT_WORK or call.module in _FUZZY) and call.module != "rng":
                     deciding[call.decision] += outcome.instructions
             slot = 3 * worst["record"] + sum(worst[name] for name in _SLOT_WORK - {"record"})
             yield (
-                f"{title}, {processor.march}: match {worst['match']}, vote {worst['vote']} at worst; "
+                f"{title}, {processor.march}: "
+                f"match {worst['match']}, vote {worst['vote']} at worst; "
                 f"a decision with learning {deciding.total() // decisions} on average, "
                 f"{max(deciding.values())} at worst; a slot's sensing and odometry {slot}"
             )
@@ -71,7 +72,8 @@ def interpreter_time() -> Iterator[str]:
         )
         yield (
             f"{title}, learning, with its slots and made-up readings, heap locked, 32-bit x86: "
-            f"viper {viper:.0f} µs, bytecode {bytecode:.0f} µs a decision ({bytecode / viper:.1f} times)"
+            f"viper {viper:.0f} µs, bytecode {bytecode:.0f} µs a decision "
+            f"({bytecode / viper:.1f} times)"
         )
 
 
@@ -107,7 +109,7 @@ def heap() -> Iterator[str]:
 
 
 def reflex_delay() -> Iterator[str]:
-    """A wall is suddenly 15 cm ahead. Simulated time holds the sweep and the ping, but no computing."""
+    """A wall is suddenly 15 cm ahead. The time holds the sweep and the ping, but no computing."""
     delays_ms = []
     with virtual_board("empty") as world:
         board, circuit = Board(world), world.circuit
@@ -123,4 +125,7 @@ def reflex_delay() -> Iterator[str]:
             delays_ms.append(1000 * (world.now() - began_s))
             board.greet()
             world.wait(0.1)
-    yield f"From obstacle to motors: {np.median(delays_ms):.0f} ms median, {max(delays_ms):.0f} ms at worst"
+    yield (
+        f"From obstacle to motors: {np.median(delays_ms):.0f} ms median, "
+        f"{max(delays_ms):.0f} ms at worst"
+    )

@@ -41,7 +41,10 @@ def default() -> Iterator[str]:
         policy = load_policy(name)
         yield f"{name}, {len(policy.rules)} rules: {on_both(policy, 1000)}"
         for path in maps:
-            yield f"  {path.parent.name}: {described(evaluate(policy, load_grounds([path]), runs=100))}"
+            yield (
+                f"  {path.parent.name}: "
+                f"{described(evaluate(policy, load_grounds([path]), runs=100))}"
+            )
 
 
 def seeds() -> Iterator[str]:

@@ -91,12 +91,14 @@ def recovery() -> Iterator[str]:
             f"{pass_rate(evaluate(policy, grounds, rover=truth, believed=believed)).share:.0%}"
             for policy in policies
         )
-        yield f"{title}, {kind}s: from {whole:.0%} to {broken}; after 30 minutes {', '.join(mended)}"
+        yield (
+            f"{title}, {kind}s: from {whole:.0%} to {broken}; after 30 minutes {', '.join(mended)}"
+        )
         yield f"  it found: {'; '.join(findings)}"
 
 
 def credit_rules() -> Iterator[str]:
-    """`default` assigns credit for 30 minutes in each of 40 rooms, with no GA, and is tried there."""
+    """`default` assigns credit for 30 minutes in each of 40 rooms, and is then tried there."""
     default, believed = load_policy("default"), load_rover()
     for title, truth in (("sound", believed), ("a sensor askew", askew("ahead_left", -40))):
         for name, learning in (("none", None), ("paper", Learning()), ("blame", STEADY_LEARNING)):

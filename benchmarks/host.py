@@ -62,7 +62,10 @@ def decisions_a_second(ground: Ground, policy: Policy) -> float:
 def simulator() -> Iterator[str]:
     policy = load_policy("default")
     ours, theirs = decisions_a_second(peers.WORLD, policy), max(peers.ir_sim() for _ in range(2))
-    yield f"Whole decisions: {ours:,.0f} a second; ir-sim's steps: {theirs:,.0f} ({ours / theirs:.0f} times)"
+    yield (
+        f"Whole decisions: {ours:,.0f} a second; ir-sim's steps: {theirs:,.0f} "
+        f"({ours / theirs:.0f} times)"
+    )
     for name in ("empty", "track:1", "lounge"):
         yield f"  on {name}: {decisions_a_second(load_ground(name), policy):,.0f}"
 
@@ -89,7 +92,10 @@ def classifiers() -> Iterator[str]:
         lambda: _learn(brain[controller.RULES], brain[controller.RANDOM], states, rewards)
     )
     theirs = max(peers.xcsf_steps(states, rewards) for _ in range(2))
-    yield f"LCS steps with learning: {ours:,.0f} a second; xcsf's: {theirs:,.0f} ({ours / theirs:.0f} times)"
+    yield (
+        f"LCS steps with learning: {ours:,.0f} a second; xcsf's: {theirs:,.0f} "
+        f"({ours / theirs:.0f} times)"
+    )
 
 
 def cores() -> Iterator[str]:
@@ -99,7 +105,10 @@ def cores() -> Iterator[str]:
         began_s = time.perf_counter()
         train(generations=30, jobs=jobs)
         walls.append(time.perf_counter() - began_s)
-    yield f"Training 30 generations: {walls[0]:.1f} s on one core, {walls[1]:.1f} s on two ({walls[0] / walls[1]:.2f} times)"
+    yield (
+        f"Training 30 generations: {walls[0]:.1f} s on one core, {walls[1]:.1f} s on two "
+        f"({walls[0] / walls[1]:.2f} times)"
+    )
 
 
 def large_map() -> Iterator[str]:
@@ -126,7 +135,10 @@ def large_map() -> Iterator[str]:
         "10",
     ]
     megabytes = int(subprocess.check_output([sys.executable, "-c", probe, *command]))
-    yield f"It loads and is indexed in {load_s:.2f} s; a whole `evaluate` on it peaks at {megabytes} MB"
+    yield (
+        f"It loads and is indexed in {load_s:.2f} s; a whole `evaluate` on it peaks at "
+        f"{megabytes} MB"
+    )
 
 
 def scaling() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Other people's simulator and classifier system, doing our work. Both return steps a CPU second."""
+"""Other people's simulator and classifier system, doing our work, in steps a CPU second."""
 
 import io
 import tempfile
@@ -14,16 +14,17 @@ from numpy.typing import NDArray
 from trundle.grounds.ground import polygon_ground
 
 _SIDE_M = 10
-_OBSTACLES = [
+_OBSTACLES: list[list[list[float]]] = [
     [[2, 2], [3.2, 2], [3.2, 3], [2, 3]],
     [[6, 1.5], [8.5, 2.5], [7, 4]],
     [[1.5, 6], [4, 6.5], [3.5, 8], [2, 8.5]],
     [[6, 6], [8, 6], [8, 8.2], [6, 8.2]],
 ]
+_POLYGONS = [shapely.Polygon(corners) for corners in _OBSTACLES]
 START = (5.0, 5.0, 20.0)
 WORLD = polygon_ground(
     "four obstacles",
-    shapely.box(0, 0, _SIDE_M, _SIDE_M) - shapely.MultiPolygon(map(shapely.Polygon, _OBSTACLES)),
+    shapely.box(0, 0, _SIDE_M, _SIDE_M) - shapely.union_all(_POLYGONS),
 )
 
 
@@ -60,7 +61,7 @@ def ir_sim(steps: int = 3000) -> float:
 
 
 def xcsf_steps(states: NDArray[np.int64], rewards: NDArray[np.int64]) -> float:
-    """XCS is accuracy-based and runs its GA inside its steps; ours is strength-based and does not."""
+    """XCS is accuracy-based and runs a GA in its steps; ours is strength-based and does not."""
     import xcsf
 
     learner = xcsf.XCS(

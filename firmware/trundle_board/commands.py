@@ -131,6 +131,10 @@ class Commands:
         hardware, run = self._require_rover()
         if run.state == protocol.DRIVING:
             raise ValueError("the rover is driving")
+        if hardware.panel.pressed():
+            hardware.motors.off()
+            hardware.panel.ignore_press()
+            raise ValueError("stopped by the button")
         if not hardware.motors.live:
             hardware.motors.on(protocol.SILENCE_MS)
         hardware.motors.renew(protocol.SILENCE_MS)

@@ -25,6 +25,7 @@ from trundle.link.board import Board
 from trundle.link.channel import Lost
 from trundle.link.orders import Order
 from trundle.policy import load_policy
+from trundle.rover import wiring
 from trundle.virtual.standins import bus
 from trundle_core import actions, controller, frames, sensing
 
@@ -168,7 +169,6 @@ def test_report_10_counts_are_exact_at_top_speed(make_board):
 
 
 def test_report_10_without_a_hardware_counter_it_refuses_to_drive(make_board, monkeypatch):
-    from trundle.rover import wiring
 
     rover = rover_with({})
     world = make_board(rover=rover).port

@@ -16,6 +16,7 @@ from trundle.link.board import Board
 from trundle.link.channel import Lost
 from trundle.link.orders import Order
 from trundle.policy import Policy, Rule, load_policy
+from trundle.rover import load_rover
 from trundle.virtual.standins import bus
 from trundle_core import actions, controller
 
@@ -49,6 +50,16 @@ def test_a_jog_lapses_too(make_board):
     board.jog(0.5, 0.5, 0.01)
     assert 0.1 < seconds_until_off(board.port) < 0.3
     assert board.pull() == load_policy("default")
+
+
+def test_the_button_stops_a_jog(make_board):
+    board = make_board()
+    board.jog(0.5, 0.5, 0.1)
+    board.port.circuit.button_down = True
+    with pytest.raises(BoardError, match="button"):
+        board.jog(0.5, 0.5, 1)
+    board.port.press_button()
+    assert stays_still(board.port, 3)
 
 
 def test_a_hung_loop_is_ended_by_the_watchdog(make_board):
@@ -92,8 +103,6 @@ def test_it_stops_for_a_stalled_wheel(make_board, side):
 
 
 def test_it_stops_if_an_encoder_counts_backward(make_board, tmp_path):
-    from trundle.rover import load_rover
-
     board = make_board(
         deployed=rover_file(tmp_path, {"encoders.left_pins": [33, 32]}), rover=load_rover()
     )

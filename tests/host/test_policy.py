@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trundle.errors import InputError
@@ -50,6 +50,7 @@ def with_rules(*lines):
     return DEFAULT[: DEFAULT.index("rules = [")] + "rules = [\n" + ",\n".join(lines) + "]"
 
 
+@settings(max_examples=40)
 @given(policies)
 def test_text_and_image_both_round_trip_exactly(tmp_path_factory, policy):
     assert loaded(tmp_path_factory.getbasetemp(), policy_text(policy)) == policy

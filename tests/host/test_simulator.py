@@ -12,15 +12,17 @@ from trundle.grounds import Pose, load_ground, load_grounds
 from trundle.grounds.ground import polygon_ground
 from trundle.grounds.pixels import pixel_ground
 from trundle.policy import Policy, Rule, load_policy
+from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
 from trundle.sim import body as bodies
 from trundle.sim import geometry
 from trundle.sim.evaluate import evaluate
+from trundle.sim.run import advance
 from trundle.sim.scene import scene_of
 from trundle.sim.score import Rate, pass_rate, score
-from trundle.sim.trace import ROW
+from trundle.sim.trace import ROW, blank_trace
 from trundle.virtual.evaluate import evaluate_on_board
-from trundle_core import actions, sensing
+from trundle_core import actions, controller, sensing
 
 ROVER = load_rover()
 SONAR, IR = 2, 1
@@ -138,11 +140,6 @@ def test_sensor_noise_is_as_stated():
 
 
 def test_turns_come_out_near_their_names_and_up_to_15_percent_off():
-    from trundle.policy.brain import make_brain
-    from trundle.sim.run import advance
-    from trundle.sim.trace import blank_trace
-    from trundle_core import controller
-
     scene, body = scene_of(polygon_ground("room", BOX)), bodies.make_body(ROVER)
     brain, trace = make_brain(Policy(), ROVER), blank_trace(10)
     for action, degrees in ((actions.LEFT30, 30), (actions.RIGHT60, -60)):

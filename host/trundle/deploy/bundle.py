@@ -17,7 +17,7 @@ from trundle import files
 from trundle.deploy.constants import inline_constants
 from trundle.errors import BoardError
 from trundle.rover import Rover
-from trundle.rover.file import parse_rover, rover_path
+from trundle.rover.file import parse_rover, read_rover_text, rover_path
 from trundle.rover.integers import core_setup, hardware_setup
 
 FOLDERS = ("a", "b")
@@ -110,7 +110,7 @@ def provision(
     from trundle.virtual.interpreter import micropython, mpy_version
 
     path, present = rover_path(rover), deployed_rover(flash)
-    text = files.read_text(path)
+    text = read_rover_text(rover)
     folder, name = flash / FOLDERS[0], "virtual"
     if present:
         folder = present.parent

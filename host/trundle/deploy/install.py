@@ -6,7 +6,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from trundle import files
 from trundle.deploy.bundle import FOLDERS, MPY_VERSION, Bundle, architecture, build, main_py
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.deploy.remote import Survey, mpremote, survey
@@ -15,7 +14,7 @@ from trundle.link import archive
 from trundle.link.board import Board
 from trundle.link.port import Port
 from trundle.policy import Policy
-from trundle.rover.file import parse_rover, rover_path
+from trundle.rover.file import parse_rover, read_rover_text, rover_path
 from trundle.rover.wiring import CHIPS
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,24}")
@@ -45,7 +44,7 @@ def deploy(
     """Whichever of the policy, the rover file and the name is None stays as the board has it."""
     check_name(name)
     source: Path | str = rover_path(rover)
-    text = files.read_text(rover_path(rover))
+    text = read_rover_text(rover)
     description = parse_rover(text, source)
     found = survey(port)
     check_runtime(port.name, found)

@@ -74,7 +74,8 @@ class OnCable:
 
     def trial(self, policy: Policy, plan: Plan) -> Trial:
         self.board.try_out(policy)
-        record, logs = Record(), []
+        record = Record()
+        logs: list[Trace] = []
         while record.failures < plan.failures or record.decisions < plan.decisions:
             if (left_s := plan.seconds - record.seconds) < 1:
                 break

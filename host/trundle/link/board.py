@@ -146,8 +146,10 @@ class Board:
         what was recorded before an exception.
         """
         journey = journey or Journey()
+        started = False
         try:
             self.channel.request("drive", *order.fields())
+            started = True
             while True:
                 next_s = self.port.now() + _POLL_S
                 self._poll(journey)
@@ -158,7 +160,8 @@ class Board:
         except BaseException:
             with suppress(BoardError):
                 self.channel.request("stop", patience_s=1)
-                self._collect(journey)
+                if started:
+                    self._collect(journey)
             raise
         self.stop()
         self._collect(journey)

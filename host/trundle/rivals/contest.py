@@ -18,15 +18,14 @@ from trundle.rover import Rover, load_rover
 from trundle.sim.evaluate import Driver, evaluate, worker_pool
 from trundle.sim.run import drive
 from trundle.sim.score import Run
-from trundle.training.course import Course, training_grounds
+from trundle.training.course import Course
 from trundle.training.search import SIZE, search
-from trundle.training.trainer import GENERATIONS
+from trundle.training.trainer import GENERATIONS, grounds_for
 from trundle_core import lcs
 
 GROUNDS = 200  # of each kind
 RUNS = 5  # on each
 
-_MOST_TRAINING_GROUNDS = 1200
 _PAY = {"the paper's reward": PAPER, "driving reward": DRIVING, "thrifty reward": THRIFTY}
 
 
@@ -85,7 +84,7 @@ def _train_rivals(
     generations: int, rover: Rover, seed: int, jobs: int | None, on_stage: Callable[[str], None]
 ) -> tuple[float, list[Rival]]:
     random = np.random.default_rng(seed)
-    grounds = training_grounds(min(6 * generations, _MOST_TRAINING_GROUNDS), seed)
+    grounds = grounds_for(generations, seed)
     with worker_pool(jobs) as pool:
         population = braitenberg.Constants.at_random(SIZE, random)
         course = Course(grounds, rover, random, pool)

@@ -59,11 +59,12 @@ class Population:
         return len(self.actions)
 
     def __getitem__(self, chosen: NDArray[np.intp]) -> Self:
-        return type(self)(*(part[chosen] for part in self._parts()), self.mirrored)  # type: ignore[call-arg,arg-type]
+        return self._of([part[chosen] for part in self._parts()])
 
     def __add__(self, other: Self) -> Self:
-        pairs = zip(self._parts(), other._parts(), strict=True)
-        return type(self)(*map(np.concatenate, pairs), self.mirrored)  # type: ignore[call-arg,arg-type]
+        return self._of(
+            [np.concatenate(p) for p in zip(self._parts(), other._parts(), strict=True)]
+        )
 
     def costs(self) -> NDArray[np.float64]:
         """A slight toll on each rule and each test, so that what does nothing falls away."""
@@ -143,6 +144,10 @@ class Population:
         gaps = np.arange(sensing.THRESHOLDS) * _LEAST_LEVEL_GAP_MM
         spaced = np.clip(self.levels_mm - gaps, _LEAST_LEVEL_GAP_MM, sensing.FAR_MM - gaps[-1])
         np.copyto(self.levels_mm, np.sort(spaced) + gaps, where=moved.any(axis=2, keepdims=True))
+
+    def _of(self, parts: list[Ints]) -> Self:
+        tests, moves, strengths, levels_mm = parts
+        return type(self)(tests, moves, strengths, levels_mm, self.mirrored)
 
     def _parts(self) -> tuple[Ints, Ints, Ints, Ints]:
         return self.tests, self.actions, self.strengths, self.levels_mm

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.sim.body import LONGEST_STEP_S
 from trundle.training.course import Course, Trial
 
 SIZE = 128
@@ -34,7 +35,7 @@ Kind = TypeVar("Kind", bound=Genomes)
 
 class Generation(NamedTuple):
     number: int
-    fitness: float  # the parents' mean, for each minute of the fresh runs
+    fitness: float  # the better rivals' mean, for each minute of the last heat's fresh runs
     mishaps_per_hour: float  # their contacts and reversals
     driven_s: float  # simulated time offered to all rivals so far
 
@@ -62,7 +63,9 @@ def search(
         for heat in range(heats):
             fresh, hard = course.fresh(cases << heat, seconds), course.hard(2 * cases << heat)
             verdicts = course.run(trial, population.tables(), len(population), fresh + hard)
-            driven_s += len(population) * sum(entry.case.slots for entry in fresh + hard) * 0.03
+            driven_s += (
+                len(population) * sum(entry.case.slots for entry in fresh + hard) * LONGEST_STEP_S
+            )
             totals += verdicts["fitness"].sum(axis=0) - population.costs() * len(fresh)
             keep = SIZE >> heat + 1
             order = np.argsort(-totals, kind="stable")[:keep]

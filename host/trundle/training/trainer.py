@@ -50,8 +50,7 @@ def train(
     """
     rover = rover or load_rover()
     random = np.random.default_rng(seed)
-    count = min(_GROUNDS_PER_GENERATION * generations, _MOST_GROUNDS)
-    grounds = grounds or training_grounds(count, seed)
+    grounds = grounds or grounds_for(generations, seed)
     base = start_from or Policy(learning=STEADY_LEARNING)
     if base.rules:
         seeded = Population.copies_of(base, 1, rules)
@@ -88,6 +87,10 @@ def train(
         return Training(best, history, interrupted=True)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def grounds_for(generations: int, seed: int) -> list[Ground]:
+    return training_grounds(min(_GROUNDS_PER_GENERATION * generations, _MOST_GROUNDS), seed)
 
 
 def _is_symmetric(rover: Rover) -> bool:

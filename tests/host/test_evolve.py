@@ -1,0 +1,135 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.evolving import askew, small_wheel
+from trundle import published
+from trundle.evolution.breeders import Fitted
+from trundle.evolution.fitting import fit
+from trundle.evolution.session import evolve
+from trundle.evolution.trials import ByButton, OnCable, Plan
+from trundle.grounds import Pose, load_ground
+from trundle.policy import Learning, Policy, Rule, load_policy
+from trundle.policy.brain import make_brain, policy_of
+from trundle.policy.model import STEADY_LEARNING
+from trundle.rover import load_rover
+from trundle.sim.evaluate import evaluate
+from trundle.training.course import training_grounds
+from trundle.virtual.operator import VirtualOperator
+from trundle_core import actions, controller, lcs
+
+DEFAULT, ROVER = load_policy("default"), load_rover()
+
+
+def on_cable(board):
+    return OnCable(board, VirtualOperator(board.port).free, lambda: True)
+
+
+class Scripted:
+    """A breeder that offers these policies in turn."""
+
+    plan = Plan(learning=False, seconds=20, failures=1)
+
+    def __init__(self, *policies):
+        self.policies = iter(policies)
+
+    def breed(self, trial):
+        return next(self.policies, Policy())
+
+
+def test_blame_moves_strength_only_after_a_failure():
+    rules = (
+        Rule(0, 0, actions.AHEAD, 20_000),
+        Rule(0, 0, actions.LEFT30, 10_000),
+        Rule(1, 1, 2, 7),
+    )
+    brain = make_brain(Policy(rules, learning=STEADY_LEARNING), ROVER)
+    controller.start(brain, 0, controller.LEARN_LCS)
+    engine, random = brain[controller.RULES], brain[controller.RANDOM]
+    assert {lcs.explore(engine, random, 0, r) for r in range(0, 1024, 10)} == {actions.AHEAD}
+    assert policy_of(brain).rules == rules
+    for _ in range(2):  # the second failure follows no decision
+        lcs.fail(engine, random)
+    expected = [20_000 * 0.95**3, 10_000 * 1.05**3, 7]
+    assert [rule.strength for rule in policy_of(brain).rules] == pytest.approx(expected, rel=0.002)
+
+
+def test_from_random_rules_it_learns_to_drive_a_track(make_board):
+    board = make_board("loop", policy=None)
+    first = published.random_policy(100, np.random.default_rng(0))
+    steps = list(evolve(on_cable(board), Fitted(ROVER, 0, None, generations=5), 8, first))
+    best = [step for step in steps if step.best]
+    assert best[-1].record.between_failures_m > 3 * best[0].record.between_failures_m
+    assert board.pull() == best[-1].policy
+    assert sum(run.passed for run in evaluate(board.pull(), [load_ground("loop")], runs=5)) >= 4
+
+
+def test_a_worse_record_never_replaces_the_users_policy(make_board):
+    """Not even when it is the best of a line that began elsewhere."""
+    board = make_board("loop")
+    circling = Policy((Rule(0, 0, actions.LEFT60),))
+    steps = list(evolve(on_cable(board), Scripted(circling), 12, start_from=Policy()))
+    assert next(step for step in steps if step.kind == "proof").best
+    assert not any(step.stored for step in steps)
+    assert board.pull() == DEFAULT
+
+
+@pytest.mark.parametrize("resets", [False, True])
+def test_with_the_cable_out_each_plugging_in_ends_a_trial(make_board, resets):
+    board, visits = make_board("lounge"), []
+
+    def away(board):
+        visits.append(board)
+        if len(visits) > 1:  # the first time, it is plugged back in without having driven
+            board.port.press_button()
+            board.port.wait(21)
+            board.port.press_button()
+            board.port.wait(1)
+        if resets:
+            board.port.reset()
+        board.greet()
+        return board
+
+    candidate = replace(DEFAULT, learning=Learning())
+    trial = ByButton(board, away).trial(candidate, Plan(True, 60, 1))
+    assert (len(visits), round(trial.record.seconds)) == (2, 20)
+    assert (trial.policy == candidate) == resets
+    assert board.pull() == DEFAULT
+
+
+def test_a_stall_counts_as_a_failure_and_the_rover_is_freed(make_board):
+    board = make_board("empty", start=Pose(2, 2, 0))
+    faults = board.port.circuit.faults
+    faults.jammed_wheel = "left"
+    tester = OnCable(board, lambda: setattr(faults, "jammed_wheel", None), lambda: True)
+    record = tester.trial(DEFAULT, Plan(False, 4, 5)).record
+    assert (record.failures, faults.jammed_wheel) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("truth", "finding"),
+    [
+        (ROVER, ""),
+        (askew("cross_right", 40), "cross_right .* left"),
+        (small_wheel(0.8), "left wheel"),
+    ],
+    ids=["sound", "askew", "wheel"],
+)
+def test_the_logs_alone_tell_what_is_wrong(make_board, truth, finding):
+    logs = on_cable(make_board("track:9", rover=truth)).trial(DEFAULT, Plan(False, 180, 99)).logs
+    found = fit(ROVER, DEFAULT, logs, training_grounds(24, 0), 0, None).finding
+    assert re.search(finding or "^$", found)
+
+
+def test_the_command_keeps_each_generation_of_the_published_system(trundle):
+    line = "evolve --port virtual --from random --paper --minutes 4 --out kept --json"
+    trials = trundle(*line.split()).json["trials"]
+    generations = {trial["generation"] for trial in trials}
+    assert len(generations) > 2
+    assert len({load_policy(path) for path in Path("kept").glob("generation-*")}) == len(
+        generations
+    )
+    assert trundle(*line.split()).refused("earlier session")

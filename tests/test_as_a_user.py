@@ -1,0 +1,86 @@
+"""The wheel, the demo and the manual's own commands, each in a process of its own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.support.tools import ROOT
+
+
+@pytest.fixture
+def shell(tmp_path):
+    def run(*command, **settings):
+        tools = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        environment = os.environ | {
+            "PATH": tools,
+            "XDG_DATA_HOME": str(tmp_path / "data"),
+            **settings,
+        }
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=500
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_the_demo_runs_from_a_wheel(shell, tmp_path):
+    shell("python", "-m", "build", "--outdir", "dist", ROOT)  # by way of a source archive
+    shell(
+        "python",
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--target",
+        "site",
+        *tmp_path.glob("dist/*.whl"),
+    )
+    site = {"PYTHONPATH": str(tmp_path / "site")}
+    where = "from trundle.deploy.bundle import FIRMWARE; print(FIRMWARE)"
+    assert shell("python", "-c", where, **site).startswith(str(tmp_path))
+
+    result = json.loads(
+        shell("site/bin/trundle", "demo", "--generations", "6", "--out", "é d", "--json", **site)
+    )
+    assert "MicroPython" in result["runtime"]
+    assert (result["decisions"] > 0, result["mismatches"]) == (True, 0)
+    assert Image.open(tmp_path / result["picture"]).width > 1000
+    assert "Why did it turn" in (tmp_path / result["report"]).read_text("utf-8")
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S
+    )
+
+
+def test_the_tutorial_and_the_python_examples_run(shell):
+    assert len(blocks("tutorial.md", "sh")) >= 5
+    output = shell("bash", "-e", "-c", "\n".join(blocks("tutorial.md", "sh")))
+    assert "0 mismatches" in output
+    pages = ("tutorial.md", "commands.md", "workbench.md")
+    shell("python", "-c", "\n".join(block for page in pages for block in blocks(page, "python")))
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+                slugs = [
+                    re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                    for heading in headings
+                ]
+                assert anchor in slugs, (page.name, target, anchor)
