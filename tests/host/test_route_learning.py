@@ -51,9 +51,13 @@ def test_only_sarsa_finds_the_other_way_round():
     assert learner <= 1.25 < 1.5 < without
 
 
-def test_the_papers_configuration_learns():
-    steps = BENCH.trial(methods.TABLE_ONE, load_ground("a2")).steps
-    assert steps[:, 12:].mean() < 0.8 * steps[:, :3].mean()
+def test_with_the_papers_inputs_and_no_prior_it_learns_not_to_bump():
+    unaided = methods.PAPER._replace(prior=0, gamma=922, bump_mm=1000)
+    learning, frozen = (
+        BENCH.trial(methods.Method("", unaided._replace(alpha=alpha)), load_ground("a1")).bumps
+        for alpha in (512, 0)
+    )
+    assert learning[:, 12:].mean() < 0.25 * frozen[:, 12:].mean()
 
 
 def test_it_gets_past_a_box_and_the_route_moves_round_it():
