@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 compiled = compiler(__file__)
 
-_CONTACT = 40.0
-_REVERSAL = 20.0
-_REFLEX_DECISION = 0.05
+_CONTACT = 50.0
+_REVERSAL = 35.0
+_REFLEX_DECISION = 0.14
 _REFLEX_EXCESS = 0.25  # more, for each one past _REFLEX_ALLOWANCE
 _REFLEX_ALLOWANCE = 0.025
 _TRACK_METRE = 0.4
-_ROOM_CELL = 0.35
+_ROOM_CELL = 0.2
 _LOOK_BACK_ROWS = 25  # a hard case starts about four seconds before the mishap
 
 _THRESHOLDS = np.array(

@@ -19,7 +19,7 @@ _MIRRORED_ACTIONS = np.array(
     [actions.AHEAD, actions.LEFT30, actions.LEFT60, actions.RIGHT30, actions.RIGHT60]
 )
 _LEAST_LEVEL_GAP_MM = 40
-_TOLL = 0.001
+_TOLL = 0.0004
 
 
 @dataclass(frozen=True)
