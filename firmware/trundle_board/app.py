@@ -40,7 +40,7 @@ def main(folder: str) -> None:
         commands.rover = hardware, run
         _loop(hardware, run, link, commands)
     finally:
-        hardware.motors.off()
+        hardware.motors.close()
 
 
 def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:

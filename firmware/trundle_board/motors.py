@@ -26,7 +26,7 @@ class Motors:
         self._enable = Pin(setup["enable_pin"], Pin.OUT, value=0)
         # Both inputs of a bridge are PWM: a plain pin would stay high through a soft reset.
         self._inputs = [PWM(Pin(pin), freq=setup["pwm_hz"], duty_u16=0) for pin in setup["pins"]]
-        self._timer = Timer(0)
+        self._timer: Timer | None = None
         self._watchdog: WDT | None = None
         self._deadline = ticks_ms()
         self.live = self._guarded = False
@@ -36,7 +36,10 @@ class Motors:
         self._guarded = True
         self._watchdog = WDT(timeout=_WATCHDOG_MS)
         self.renew(lease_ms)
-        self._timer.init(period=_CHECK_MS, callback=self._check_lease)
+        if not self._timer:
+            # Once only: before MicroPython 1.29, the 255th start of a timer stops the clock.
+            self._timer = Timer(0)
+            self._timer.init(period=_CHECK_MS, callback=self._check_lease)
         self.live = True
         self._enable.value(1)
 
@@ -55,12 +58,16 @@ class Motors:
 
     def off(self) -> None:
         self._cut()
-        self._timer.deinit()
         if self._guarded:
             # Or it would reset the board in a flash write, or at the REPL during a deploy.
             self._watchdog = WDT(timeout=_RESTING_WATCHDOG_MS)
             self.feed_watchdog()
             self._guarded = False
+
+    def close(self) -> None:
+        self.off()
+        if self._timer:
+            self._timer.deinit()
 
     def lapsed(self) -> bool:
         """Whether the lease has run out, leaving `off` to be called."""
@@ -76,7 +83,7 @@ class Motors:
         self._inputs[first + 1].duty_u16(_FULL_DUTY if power < 0 else released)
 
     def _check_lease(self, _timer: Timer) -> None:
-        if ticks_diff(ticks_ms(), self._deadline) >= 0:
+        if self.live and ticks_diff(ticks_ms(), self._deadline) >= 0:
             self._cut()
 
     def _cut(self) -> None:

@@ -62,6 +62,13 @@ def test_the_button_stops_a_jog(make_board):
     assert stays_still(board.port, 3)
 
 
+def test_the_timer_is_started_once_however_many_runs_there_are(make_board):
+    """The stand-in stops at the 255th start, as MicroPython 1.28's clock does."""
+    board = make_board()
+    board.port.circuit.lifted = True
+    assert {board.drive(Order(seconds=0.03)).outcome for _ in range(260)} == {"timeout"}
+
+
 def test_a_hung_loop_is_ended_by_the_watchdog(make_board):
     board = make_board()
     world = board.port

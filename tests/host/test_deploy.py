@@ -75,7 +75,9 @@ def test_another_chip_takes_a_rover_file_only_as_a_bench_board(on_chip):
 def test_versions_and_chips_are_checked():
     check_runtime("port", ESP32)
     check_runtime("port", replace(ESP32, machine="ESP32C3 module with ESP32-C3"))
+    check_runtime("port", replace(ESP32, machine="Generic ESP32 module with ESP32-D2WD"))
     for changes, advice in [
+        ({"machine": "module with ESP32-S2"}, "needs an ESP32"),
         ({"version": (1, 25, 0)}, r"1\.25\.0 does not suit; download v1.*ESP32_GENERIC/"),
         ({"mpy": 7, "machine": "module with ESP32S3"}, "ESP32_GENERIC_S3"),
         ({"machine": "Raspberry Pi Pico with RP2040"}, "needs an ESP32"),
@@ -159,6 +161,17 @@ def test_flash_saves_the_policy_and_asks_before_it_erases(
     for saved in erased:
         (policy,) = [path for path in saved if path.name.endswith("policy.toml")]
         assert load_policy(policy) == load_policy("default")
+
+
+def test_flash_erases_nothing_if_it_cannot_read_a_board_that_answers(
+    make_board, trundle, tmp_path, monkeypatch
+):
+    world = make_board().port
+    (world.flash / "policy.bin").unlink()
+    (world.flash / "policy.bin").mkdir()
+    monkeypatch.setattr(flash, "write_image", lambda *_: pytest.fail("erased"))
+    with serve_in_background(world) as url:
+        assert trundle("flash", image_file(tmp_path), "--port", url, "--yes").status == 1
 
 
 def test_trundle_board_prints_its_url_and_mpremote_works_there(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trundle import files
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
-from trundle.deploy.remote import survey
+from trundle.deploy.remote import NoMicroPython, survey
 from trundle.errors import BoardError, InputError
 from trundle.link import archive
 from trundle.link.port import Port
@@ -52,7 +52,7 @@ def rescue(port: Port) -> list[Path] | None:
     """Copy the board's policy and rover file to the host. None if MicroPython does not answer."""
     try:
         found = survey(port)
-    except BoardError:
+    except NoMicroPython:
         return None
     saved = []
     if policy := found.contents.get("/policy.bin"):
@@ -82,5 +82,6 @@ def write_image(image: Image, port_name: str) -> None:
     if done.returncode:
         raise BoardError(
             f"{port_name}: esptool failed: {' '.join(done.stderr.split())[-300:]} "
-            "If it could not connect, hold BOOT while it tries."
+            "If it could not connect, hold BOOT while it tries. On native USB, run it again, "
+            "as the port may have come back under another name."
         )

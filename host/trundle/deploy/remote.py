@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ _WANTED = [
 ]
 
 
+class NoMicroPython(BoardError):  # noqa: N818
+    """The board is blank, or runs something else."""
+
+
 @dataclass(frozen=True)
 class Survey:
     version: tuple[int, ...]
@@ -32,7 +37,10 @@ class Survey:
 
     @property
     def chip(self) -> str:
-        return self.machine.rpartition(" with ")[2].lower().replace("-", "")
+        """Variants such as ESP32-D2WD and ESP32-C3FH4 count as their family."""
+        name = self.machine.rpartition(" with ")[2].lower().replace("-", "")
+        family = re.match(r"esp32([schp]\d+)?", name)
+        return family[0] if family else name
 
     @property
     def folder(self) -> str | None:
@@ -52,21 +60,39 @@ class Survey:
 
 def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> str:
     """Run commands in one visit to the raw REPL, with onboard.py loaded. Return the output."""
-    with port.lend() as url:
-        chained = [word for command in commands for word in ("+", *command)]
-        line = [sys.executable, "-m", "mpremote", "connect", url, "run", str(_ONBOARD), *chained]
-        try:
-            done = subprocess.run(
-                line, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_S
-            )
-        except subprocess.TimeoutExpired:
-            raise BoardError(f"{port.name}: the board stopped answering; deploy again") from None
-    output = (done.stdout + done.stderr).decode(errors="replace")
-    if done.returncode and "could not enter raw repl" in output:
-        raise BoardError(f"{port.name}: MicroPython does not answer; run `trundle flash`")
-    if done.returncode:
-        raise BoardError(f"{port.name}: mpremote failed: {output.strip().splitlines()[-1]}")
-    return output
+    chained = [word for command in commands for word in ("+", *command)]
+    # mpremote sends one Ctrl-C, which a board that is still booting does not hear.
+    for _ in range(2):
+        with port.lend() as url:
+            line = [
+                sys.executable,
+                "-m",
+                "mpremote",
+                "connect",
+                url,
+                "run",
+                str(_ONBOARD),
+                *chained,
+            ]
+            try:
+                done = subprocess.run(
+                    line,
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=_PATIENCE_S,
+                )
+            except subprocess.TimeoutExpired:
+                raise BoardError(f"{port.name}: the board stopped answering; try again") from None
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        if not done.returncode:
+            return output
+        if "could not enter raw repl" not in output:
+            last_line = output.strip().rpartition("\n")[2]
+            raise BoardError(f"{port.name}: mpremote failed: {last_line}")
+    raise NoMicroPython(
+        f"{port.name}: MicroPython does not answer; if it has none, run `trundle flash`"
+    )
 
 
 def survey(port: Port) -> Survey:

@@ -42,7 +42,7 @@ def plan_outings(
     ground: Ground, rover: Rover, runs: int, seed: int, start: Pose | None = None
 ) -> list[Outing]:
     """They depend on the ground's shape and `seed` alone, not on its name or its company."""
-    shape = zlib.crc32(np.round(ground.floor.bounds, 3).tobytes())
+    shape = zlib.crc32(np.append(ground.walls[:, :2], ground.posts).round(3).tobytes())
     places, noises = np.random.default_rng([seed, shape]).spawn(2)
     radius_m = rover.body.radius_m
     ground.check_places(radius_m, start)

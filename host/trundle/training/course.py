@@ -1,5 +1,6 @@
 """The cases that rivals are tried on: fresh ones, and hard ones kept from earlier mishaps."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
@@ -26,9 +27,11 @@ _STARTS = 2000  # shared among the grounds, with at least _LEAST_STARTS each
 _LEAST_STARTS = 16
 _BODIES = 32
 _HARD_SECONDS = 12
-_HARD_CASES_KEPT = 600
-_CRAMPED_SHARE = 0.2  # of the rivals
-_CRAMPED_KEPT = 150
+_HARD_CASES_KEPT = 300
+_TELLING = 0.1  # of the rivals must fail a hard case, and as many pass it
+_COPIES = 4
+_TROUBLESOME_SHARE = 0.2  # of the rivals
+_TROUBLESOME_KEPT = 150
 
 # As `fitness.try_rule_sets`: drives one case with each of some genomes.
 Trial = Callable[..., None]
@@ -71,14 +74,14 @@ class Course:
         self._grounds = list(pool.map(prepare, grounds, random.spawn(len(grounds))))
         self._next = 0
         self._hard: list[Entry] = []
-        self._cramped: list[int] = []
+        self._troublesome: list[int] = []
 
     def fresh(self, count: int, seconds: float) -> list[Entry]:
-        """Runs from random starts, taking the grounds in turn; every fourth is a cramped one."""
+        """Runs from random starts, taking the grounds in turn; every fourth is a troublesome one."""
         entries = []
         for number in range(count):
-            if self._cramped and number % 4 == 3:
-                ground = self._cramped[self._random.integers(len(self._cramped))]
+            if self._troublesome and number % 4 == 3:
+                ground = self._troublesome[self._random.integers(len(self._troublesome))]
             else:
                 ground = self._next = (self._next + 1) % len(self._grounds)
             starts = self._grounds[ground][1]
@@ -89,23 +92,28 @@ class Course:
 
     def hard(self, count: int) -> list[Entry]:
         """Short runs from just before earlier mishaps, with new noise."""
-        picks = self._random.permutation(len(self._hard))[:count]
+        picks = self._random.integers(len(self._hard), size=count) if self._hard else []
         entries = [self._hard[pick] for pick in picks]
         return [entry._replace(case=entry.case._replace(seed=self._seed())) for entry in entries]
 
-    def keep_mishaps(self, entries: Sequence[Entry], verdicts: NDArray[Any]) -> None:
-        """From each fresh run in which any of these rivals came to grief, keep one hard case.
+    def learn_from(self, fresh: list[Entry], hard: list[Entry], verdicts: NDArray[Any]) -> None:
+        """Keep what troubled the better rivals, whose verdicts these are.
 
-        Note too the grounds where they leaned on the reflex, to be visited more often.
+        A mishap in a fresh run makes a hard case. A hard case that still tells rivals apart is
+        entered again; the rest age out. A ground that troubled many is visited more often.
         """
-        for entry, row in zip(entries, verdicts, strict=True):
-            for _, x_m, y_m, heading_deg, _, _, direction in row[row["mishap"] > 0][:1].tolist():
+        for entry, row in zip(fresh, verdicts, strict=False):
+            for _, x_m, y_m, heading_deg, _, _, direction in row[row["mishap"] > 0][:2].tolist():
                 case = Case(x_m, y_m, heading_deg, 0, slots_in(_HARD_SECONDS), direction)
                 self._hard.append(entry._replace(case=case))
-            if row["cramped"].mean() > _CRAMPED_SHARE:
-                self._cramped.append(entry.ground)
+            if np.mean(row["cramped"] | row["mishap"]) > _TROUBLESOME_SHARE:
+                self._troublesome.append(entry.ground)
+        known = Counter(entry.case[:2] for entry in self._hard)
+        for entry, row in zip(hard, verdicts[len(fresh) :], strict=True):
+            if _TELLING < row["mishap"].mean() < 1 - _TELLING and known[entry.case[:2]] < _COPIES:
+                self._hard.append(entry)
         del self._hard[:-_HARD_CASES_KEPT]
-        del self._cramped[:-_CRAMPED_KEPT]
+        del self._troublesome[:-_TROUBLESOME_KEPT]
 
     def run(self, trial: Trial, genomes: Any, count: int, entries: Sequence[Entry]) -> NDArray[Any]:
         """The verdicts on `count` genomes, by entry and then genome."""

@@ -19,14 +19,16 @@ if TYPE_CHECKING:
 
 compiled = compiler(__file__)
 
-_CONTACT = 50.0
-_REVERSAL = 35.0
-_REFLEX_DECISION = 0.14
-_REFLEX_EXCESS = 0.25  # more, for each one past _REFLEX_ALLOWANCE
+_CONTACT = 70.0
+_REVERSAL = 60.0
+_REFLEX_DECISION = 0.07
+_REFLEX_EXCESS = 0.35  # more, for each one past _REFLEX_ALLOWANCE
 _REFLEX_ALLOWANCE = 0.025
+_REFLEX_MOST = 30.0  # or one run shut in under a table would outweigh all the others
 _TRACK_METRE = 0.4
-_ROOM_CELL = 0.2
-_LOOK_BACK_ROWS = 25  # a hard case starts about four seconds before the mishap
+_ROOM_CELL = 0.25
+_LEAST_HARD_M = 1.2  # a hard case on a track must get past the place where it went wrong
+_LOOK_BACK_ROWS = 30  # a hard case starts about four seconds before the mishap
 
 _THRESHOLDS = np.array(
     [[sensing.threshold_index(sensor, level) for level in range(3)] for sensor in range(8)]
@@ -70,12 +72,13 @@ def judge(
 ) -> None:
     reflex_decisions, _ = score.reflex_counts(trace)
     excess = max(reflex_decisions - _REFLEX_ALLOWANCE * len(trace), 0)
-    fitness = -_REFLEX_DECISION * reflex_decisions - _REFLEX_EXCESS * excess
+    reflex = _REFLEX_DECISION * reflex_decisions + _REFLEX_EXCESS * excess
+    fitness = -reflex / (1 + reflex / _REFLEX_MOST)
     mishap_row = verdict.direction = 0
     if len(arena.centreline):
         net_m, reversals, mishap_row, verdict.direction = score.progress(trace, arena.centreline)
-        if net_m * case.direction < 0:
-            reversals = max(reversals, 1)
+        if case.direction and net_m * case.direction < _LEAST_HARD_M:
+            reversals, mishap_row = max(reversals, 1), 1
         fitness += _TRACK_METRE * (net_m * case.direction or abs(net_m)) - _REVERSAL * reversals
         mishap_row *= reversals > 0
     else:

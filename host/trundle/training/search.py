@@ -17,6 +17,7 @@ SIZE = 128
 _PARENTS = 16
 _HEATS = 3  # each halves the field, and has twice the cases of the one before
 _FINAL_HEATS = 4
+_HARD_PER_FRESH = 5
 
 
 class Genomes(Protocol):
@@ -61,7 +62,10 @@ def search(
         totals = np.zeros(len(population))
         heats = _HEATS + _FINAL_HEATS * last
         for heat in range(heats):
-            fresh, hard = course.fresh(cases << heat, seconds), course.hard(2 * cases << heat)
+            fresh, hard = (
+                course.fresh(cases << heat, seconds),
+                course.hard(_HARD_PER_FRESH * cases << heat),
+            )
             verdicts = course.run(trial, population.tables(), len(population), fresh + hard)
             driven_s += (
                 len(population) * sum(entry.case.slots for entry in fresh + hard) * LONGEST_STEP_S
@@ -70,9 +74,9 @@ def search(
             keep = SIZE >> heat + 1
             order = np.argsort(-totals, kind="stable")[:keep]
             population, totals = population[order], totals[order]
+            course.learn_from(fresh, hard, verdicts[:, order])
             # Before the cut, so that these figures are not flattered by it.
             unseen = verdicts[: len(fresh)]
-        course.keep_mishaps(fresh, verdicts[: len(fresh), order])
         fitness, mishaps = unseen["fitness"].mean(), unseen["mishap"].mean()
         report = Generation(number, fitness * 60 / seconds, mishaps * 3600 / seconds, driven_s)
         yield report, population

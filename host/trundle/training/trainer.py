@@ -16,7 +16,7 @@ from trundle.training.population import Population
 from trundle.training.prune import prune
 from trundle.training.search import SIZE, Generation, search
 
-GENERATIONS = 110
+GENERATIONS = 100
 RULES = 40
 
 _GROUNDS_PER_GENERATION = 6

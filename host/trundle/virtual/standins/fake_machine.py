@@ -92,11 +92,16 @@ class WDT:
 class Timer:
     """Periodic and soft: its callback runs when the program waits, and never during a ping."""
 
+    _starts = 0
+
     def __init__(self, number: int) -> None:
         self._number = number
 
     def init(self, period: int, callback: "Callable[[Timer], None]") -> None:
         hardware_call()
+        Timer._starts += 1
+        if Timer._starts == 255:
+            raise RuntimeError("a real board's clock would stop here, before MicroPython 1.29")
         self._due = fake_time.ticks_add(State.ticks_ms, period)
 
         def run_if_due() -> None:
