@@ -20,7 +20,7 @@ _PACKAGE = "watched_core"
 
 @dataclass(frozen=True)
 class Call:
-    decision: int  # that it led up to, counting from 0; -1 before the run
+    decision: int  # that it led up to, counting from 0; -1 outside the run
     module: str
     name: str
     arguments: list[int | bytes]
@@ -72,4 +72,6 @@ def record_calls(policy: Policy, order: Order, decisions: int) -> tuple[list[Cal
     exercise.start(scene, order.seed)
     for decision in range(decisions):  # noqa: B007 (`watched` reads it)
         exercise.next_decision(brain, scene)
+    decision = -1
+    image.dump(brain, bytearray(image.MAX_BYTES))
     return calls, bench.digest(brain)

@@ -71,6 +71,5 @@ class VirtualBench(StandBench):
     """The real drivers over simulated pins. Its timings hold waiting, and no computing."""
 
     def drive(self, policy, ground, start, seconds):
-        self.board.port.circuit.lifted = False
         self.board.try_out(policy)
         return drive_outing(self.board, Outing(ground, start, 1), Order(seconds, trial=True))[0]

@@ -1,6 +1,7 @@
 """Report 15: the Xtensa and RISC-V code that a deploy ships computes what the host does."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,11 +10,15 @@ from benchmarks.leaves import record_calls
 from benchmarks.mpy import viper_code
 from benchmarks.processors import PROCESSORS
 from benchmarks.workloads import DRIVING, ROUTING, hundred_rules, random_rules
-from trundle.policy import Policy, load_policy
+from trundle.grounds import Point, Pose
+from trundle.policy import Policy, Rule, load_policy
 from trundle.policy.brain import make_brain
+from trundle.policy.model import RouteLearning
 from trundle.rover import load_rover
-from trundle_core import bench, exercise
+from trundle.sim.goal import Task
+from trundle_core import bench, exercise, fsl
 
+NEAR = Task(Pose(0, 0, 0), Point(0.9, 0), 0.3, 100)
 each_processor = pytest.mark.parametrize("processor", PROCESSORS, ids=lambda each: each.march)
 
 
@@ -24,7 +29,9 @@ def calls():
         (Policy(hundred_rules()), DRIVING, 80),
         (Policy(random_rules(100, random.Random(0), tested=0.67)), DRIVING, 20),
         (load_policy("default"), DRIVING, 150),
-        (load_policy("default"), ROUTING, 450),
+        (Policy((Rule(0, 0, 0, 50),)), DRIVING, 40),  # so weak that it is rescaled
+        (load_policy("default"), replace(ROUTING, task=NEAR), 300),
+        (Policy(route_learning=RouteLearning(inputs=fsl.RANGES)), ROUTING, 60),
     ]:
         own, digest = record_calls(policy, order, decisions)
         brain, scene = make_brain(policy, load_rover()), exercise.create()

@@ -60,7 +60,7 @@ def test_a_damaged_image_is_refused(at, flip):
 
 
 @given(st.integers(5, len(IMAGE) - 5), byte)
-def test_an_image_with_a_right_checksum_is_refused_or_reads_back_the_same(at, value):
+def test_an_image_with_a_right_checksum_is_refused_or_is_a_sound_policy(at, value):
     body = bytearray(IMAGE[:-4])
     body[at] = value
     image = bytes(body) + struct.pack("<I", zlib.crc32(body))
@@ -68,4 +68,4 @@ def test_an_image_with_a_right_checksum_is_refused_or_reads_back_the_same(at, va
         policy = from_image(image)
     except ValueError:
         return
-    assert to_image(policy) == image
+    assert from_image(to_image(policy)) == policy

@@ -4,6 +4,7 @@ import random
 import struct
 import zlib
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,7 @@ from trundle.link import archive
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, compare
-from trundle.policy import Policy, Rule, load_policy
+from trundle.policy import Learning, Policy, Rule, load_policy
 from trundle.policy.brain import to_image
 from trundle_core import controller, frames, protocol
 
@@ -114,10 +115,12 @@ def test_no_well_framed_nonsense_crashes_the_firmware(make_board):
 
 def test_what_a_board_has_learned_is_saved_before_a_push(make_board):
     board = make_board("lounge")
+    untaught = replace(load_policy("default"), learning=Learning())
+    board.push(untaught)
     board.drive(Order(seconds=20, learning=controller.LEARN_LCS, keep=True))
     learned = board.pull()
     saved = board.push(load_policy("reflex"))
-    assert load_policy(saved) == learned != load_policy("default")
+    assert load_policy(saved) == learned != untaught
     assert saved.parent == archive.folder("virtual")
 
 
@@ -128,7 +131,7 @@ def test_verify_catches_one_changed_strength(make_board):
     assert compare(rehearsal, 500, lambda _: None).mismatches == 0
 
     *others, last = policy.rules
-    changed = Policy((*others, last._replace(strength=last.strength + 1)), policy.levels_mm)
+    changed = replace(policy, rules=(*others, last._replace(strength=last.strength + 1)))
     twin = Rehearsal(board, policy, Order(learning=controller.LEARN_LCS))
     Rehearsal(board, changed, Order(learning=controller.LEARN_LCS))
     parity = compare(twin, 500, lambda _: None)

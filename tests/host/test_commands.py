@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.workloads import hundred_rules
 from tests.support.tools import outside_data
+from trundle.policy import Policy, save_policy
 from trundle.policy.text import DEFAULT_PATH
 
 VIRTUAL = ("--port", "virtual")
@@ -123,8 +125,11 @@ def test_a_drive_is_logged_and_replays_to_the_same_decisions(trundle):
 def test_real_sonar_readings_give_the_same_decisions_on_board_and_host(trundle):
     log = outside_data("uci/sensor_readings_24.data")
     columns = "S18,S15,S14,S14,S12,S12,S11,S8"
-    result = trundle("replay", log, "--columns", columns, *VIRTUAL, "--json").json
-    assert (result["decisions"], result["mismatches"]) == (5456, 0)
+    save_policy(Policy(hundred_rules()), Path("restless.toml"))  # the default mostly goes ahead
+    for policy in ("default", "restless.toml"):
+        options = ("--policy", policy, "--columns", columns, *VIRTUAL, "--json")
+        result = trundle("replay", log, *options).json
+        assert (result["decisions"], result["mismatches"]) == (5456, 0)
     assert len(result["actions"]) > 1
 
 

@@ -29,15 +29,13 @@ def on_cable(board):
 
 
 class Scripted:
-    """A breeder that offers these policies in turn."""
+    """A breeder that always offers one policy."""
 
-    plan = Plan(learning=False, seconds=20, failures=1)
+    plan = Plan(learning=False, seconds=120, failures=9)
+    proof_after_s = 0
 
-    def __init__(self, *policies):
-        self.policies = iter(policies)
-
-    def breed(self, trial):
-        return next(self.policies, Policy())
+    def __init__(self, policy):
+        self.breed = lambda _: policy
 
 
 def test_blame_moves_strength_only_after_a_failure():
@@ -69,9 +67,9 @@ def test_from_random_rules_it_learns_to_drive_a_track(make_board):
 
 def test_a_worse_record_never_replaces_the_users_policy(make_board):
     """Not even when it is the best of a line that began elsewhere."""
-    board = make_board("loop")
+    board = make_board("empty")
     circling = Policy((Rule(0, 0, actions.LEFT60),))
-    steps = list(evolve(on_cable(board), Scripted(circling), 12, start_from=Policy()))
+    steps = list(evolve(on_cable(board), Scripted(circling), 11, start_from=Policy()))
     assert next(step for step in steps if step.kind == "proof").best
     assert not any(step.stored for step in steps)
     assert board.pull() == DEFAULT

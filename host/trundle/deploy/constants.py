@@ -1,7 +1,8 @@
 """Writing the value of every `const` in where it is used, before mpy-cross sees the source.
 
 MicroPython does so only within a module, and keeps each public one in memory by name. Doing it
-across modules saves heap, and two look-ups for each use. Line numbers stay as they were.
+across modules saves heap, and two look-ups for each use. TYPE_CHECKING goes the same way, and
+takes the code under it along. Line numbers stay as they were.
 """
 
 import ast
@@ -36,8 +37,12 @@ def inline_constants(sources: dict[str, str]) -> dict[str, str]:
 def _definitions(tree: ast.Module) -> Iterator[tuple[str, ast.Assign]]:
     for statement in tree.body:
         match statement:
-            case ast.Assign([ast.Name(name)], ast.Call(ast.Name("const"))):
+            case ast.Assign([ast.Name(name)], value) if name == "TYPE_CHECKING" or _is_const(value):
                 yield name, statement
+
+
+def _is_const(value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and ast.unparse(value.func) == "const"
 
 
 def _edits(

@@ -21,6 +21,7 @@ _GENERATIONS = 12
 
 class Breeder(Protocol):
     plan: Plan  # of a trial in which the board learns
+    proof_after_s: float  # of such trials, so that proofs leave time to learn
     finding: str  # what the logs say of the rover
 
     def adopt(self, policy: Policy) -> Policy:
@@ -33,6 +34,7 @@ class Published:
     """The paper's system alone: its credit rule on the board, and its GA at a failure."""
 
     plan = Plan(learning=True, seconds=120, failures=1, decisions=100)
+    proof_after_s = 480.0
     finding = ""
 
     def __init__(self, seed: int) -> None:
@@ -55,6 +57,7 @@ class Fitted:
     """The offline GA, from the rules as the board credited them, in a simulator fitted to logs."""
 
     plan = Plan(learning=True, seconds=120, failures=1, decisions=900)
+    proof_after_s = 0.0
 
     def __init__(
         self, rover: Rover, seed: int, jobs: int | None, generations: int = _GENERATIONS

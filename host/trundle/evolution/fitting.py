@@ -19,7 +19,7 @@ from trundle.sim.trace import Trace
 
 _BIN_EDGES_MM = (250, 400, 600, 990)
 _BINS = len(_BIN_EDGES_MM) + 1
-_AIMS_DEG = (-45, -30, -15, 15, 30, 45)
+_AIMS_DEG = (-45, -30, 30, 45)  # less than these cannot be told from a difference in the grounds
 _WHEEL_SHARES = (0.7, 0.8, 0.9)
 _SAMPLE_SECONDS = 120
 _LEAST_ROWS = 800  # with fewer, chance points at a sound sensor

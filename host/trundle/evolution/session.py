@@ -65,16 +65,18 @@ def evolve(
     best = latest = prove(first)
     yield Step(0, "start", first, best.record, True, False, driven_s)
 
-    generation = 0
+    generation, proved_s = 0, driven_s
     while driven_s < 60 * minutes - 1:
         generation += 1
         latest = run(breeder.breed(latest), breeder.plan)
         yield Step(generation, "learning", latest.policy, latest.record, False, False, driven_s)
         ratio = latest.record.between_failures_m / max(best.record.between_failures_m, 1e-3)
         promising = ratio > _PROMISING or not latest.record.failures
-        if promising and latest.policy != best.policy and driven_s < 60 * minutes - 1:
+        due = proved_s + breeder.proof_after_s <= driven_s < 60 * minutes - 1
+        if promising and due and latest.policy != best.policy:
             # A little longer than the best one had, so that a faultless drive can beat another.
             proof = prove(latest.policy, max(_PROOF_SECONDS, 1.1 * best.record.seconds))
+            proved_s = driven_s
             score_m = proof.record.between_failures_m
             better = score_m > best.record.between_failures_m
             replaces = better and score_m > to_beat_m

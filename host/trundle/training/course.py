@@ -77,7 +77,7 @@ class Course:
         self._troublesome: list[int] = []
 
     def fresh(self, count: int, seconds: float) -> list[Entry]:
-        """Runs from random starts, taking the grounds in turn; every fourth is a troublesome one."""
+        """Runs from random starts on each ground in turn, and every fourth on a troublesome one."""
         entries = []
         for number in range(count):
             if self._troublesome and number % 4 == 3:

@@ -22,7 +22,7 @@ def drive_outing(board: Board, outing: Outing, order: Order) -> tuple[Run, Journ
     world = board.port
     assert isinstance(world, VirtualBoard)
     circuit = world.circuit
-    circuit.path = []
+    circuit.path, circuit.lifted = [], False
     circuit.place(outing.start, outing.seed, outing.ground)
     journey = board.drive(order, lambda _: circuit.contact_us is None)
     times_us, xs, ys, headings = np.transpose(circuit.path)

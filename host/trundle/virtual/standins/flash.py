@@ -72,3 +72,4 @@ def mount(path: str) -> None:
             files = vfs.VfsLfs2(blocks, mtime=False)
     vfs.umount("/")
     vfs.mount(files, "/")
+    os.chdir("/")  # or a relative path would lead out of a folder
