@@ -22,25 +22,31 @@ _FIRST_FAULT_BLINKS = const(2)  # a dead sensor's; the later states have one mor
 
 
 def main(folder: str) -> None:
+    commands = _assemble(folder)
+    link = Link(commands)
+    while not commands.rover:
+        link.serve(_IDLE_WAIT_MS)
+    hardware, run = commands.rover
+    try:
+        _loop(hardware, run, link, commands)
+    finally:
+        hardware.motors.close()
+
+
+def _assemble(folder: str) -> Commands:
+    """Apart from `main`, so that the setup's memory is free again afterwards."""
     with open(folder + "/setup.json") as file:
         setup = json.load(file)
     memory = Memory(setup["core"])
     commands = Commands(folder, setup, memory)
-    link = Link(commands)
     try:
-        hardware = Hardware(setup["hardware"]) if setup["hardware"] else None
+        if setup["hardware"]:
+            hardware = Hardware(setup["hardware"])
+            commands.rover = hardware, Run(hardware, memory)
     except (ValueError, OSError) as error:
         # The link still comes up, so that `trundle doctor` can tell what is wrong.
-        hardware, commands.fault = None, "the drivers did not start: " + str(error)
-    del setup
-    while not hardware:
-        link.serve(_IDLE_WAIT_MS)
-    try:
-        run = Run(hardware, memory)
-        commands.rover = hardware, run
-        _loop(hardware, run, link, commands)
-    finally:
-        hardware.motors.close()
+        commands.fault = "the drivers did not start: " + str(error)
+    return commands
 
 
 def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from trundle_core.controller import Brain
 
-_RECORDS = const(128)
+_RECORDS = const(96)
 
 
 class Log:

@@ -144,7 +144,7 @@ def test_the_button_starts_and_stops_it_and_the_log_outlives_the_power(make_boar
     assert stays_still(world, 4)
     world.reset()
     journey = Board(world).saved_journey()
-    assert (journey.outcome, len(journey.decisions)) == ("button", 128)
+    assert (journey.outcome, len(journey.decisions)) == ("button", 96)
     assert journey.status.decisions > 250
     times = [decision.elapsed_ms for decision in journey.decisions]
     assert times == sorted(times) and times[-1] > 39_000

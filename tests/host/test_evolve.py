@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from trundle import published
 from trundle.evolution.breeders import Fitted
 from trundle.evolution.fitting import fit
 from trundle.evolution.session import evolve
-from trundle.evolution.trials import ByButton, OnCable, Plan
+from trundle.evolution.trials import ByButton, OnCable, Plan, Record, Trial
 from trundle.grounds import Pose, load_ground
 from trundle.policy import Learning, Policy, Rule, load_policy
 from trundle.policy.brain import make_brain, policy_of
@@ -26,16 +27,6 @@ DEFAULT, ROVER = load_policy("default"), load_rover()
 
 def on_cable(board):
     return OnCable(board, VirtualOperator(board.port).free, lambda: True)
-
-
-class Scripted:
-    """A breeder that always offers one policy."""
-
-    plan = Plan(learning=False, seconds=120, failures=9)
-    proof_after_s = 0
-
-    def __init__(self, policy):
-        self.breed = lambda _: policy
 
 
 def test_blame_moves_strength_only_after_a_failure():
@@ -65,14 +56,20 @@ def test_from_random_rules_it_learns_to_drive_a_track(make_board):
     assert sum(run.passed for run in evaluate(board.pull(), [load_ground("loop")], runs=5)) >= 4
 
 
-def test_a_worse_record_never_replaces_the_users_policy(make_board):
-    """Not even when it is the best of a line that began elsewhere."""
-    board = make_board("empty")
-    circling = Policy((Rule(0, 0, actions.LEFT60),))
-    steps = list(evolve(on_cable(board), Scripted(circling), 11, start_from=Policy()))
-    assert next(step for step in steps if step.kind == "proof").best
-    assert not any(step.stored for step in steps)
-    assert board.pull() == DEFAULT
+@pytest.mark.parametrize(("failures", "replaced"), [(3, False), (1, True)])
+def test_only_a_better_record_replaces_the_users_policy(make_board, failures, replaced):
+    """Being the best of a line that began elsewhere is not enough."""
+    board, first, child = make_board(), Policy(), Policy((Rule(0, 0, actions.AHEAD),))
+    records = {
+        DEFAULT: Record(40, 2, 180),
+        first: Record(40, 9, 180),
+        child: Record(40, failures, 180),
+    }
+    tester = SimpleNamespace(board=board, trial=lambda policy, _: Trial(policy, records[policy]))
+    breeder = SimpleNamespace(plan=Plan(True, 120, 1), proof_after_s=0, breed=lambda _: child)
+    (proof,) = (step for step in evolve(tester, breeder, 15, first) if step.kind == "proof")
+    assert (proof.best, proof.stored) == (True, replaced)
+    assert board.pull() == (child if replaced else DEFAULT)
 
 
 @pytest.mark.parametrize("resets", [False, True])

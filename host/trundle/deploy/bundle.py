@@ -64,6 +64,8 @@ def compiled_modules(march: str | None) -> dict[str, bytes]:
         for name, text in inline_constants(_modules()).items():
             source.write_text(text if march else text.replace("@micropython.viper", ""), "utf-8")
             options = ["-s", name, "-o", str(target), *([f"-march={march}"] if march else [])]
+            # The core does without line numbers, to save heap. It touches no hardware.
+            options += ["-O3"] * name.startswith("trundle_core")
             compiler = mpy_cross.run(*options, str(source), stderr=subprocess.PIPE, text=True)
             complaint = compiler.communicate()[1]
             if compiler.returncode:

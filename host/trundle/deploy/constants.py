@@ -6,6 +6,8 @@ takes the code under it along. Line numbers stay as they were.
 """
 
 import ast
+import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -20,11 +22,13 @@ def inline_constants(sources: dict[str, str]) -> dict[str, str]:
         table = tables.setdefault(PurePosixPath(path).stem, {})
         for name, statement in _definitions(tree):
             table[name] = eval(ast.unparse(statement.value), {"const": int}, table)
+    mentions = Counter(re.findall(r"\w+", " ".join(sources.values())))
     inlined = {}
     for path, tree in trees.items():
         lines = sources[path].encode().split(b"\n")
-        edits = _edits(tree, dict(tables[PurePosixPath(path).stem]), tables)
-        for node, text in sorted(edits, key=lambda edit: -edit[0].col_offset):
+        edits = dict(_edits(tree, dict(tables[PurePosixPath(path).stem]), tables))
+        edits |= dict.fromkeys(_unused_names(tree, mentions), "")
+        for node, text in sorted(edits.items(), key=lambda edit: -edit[0].col_offset):
             first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
             line = (
                 lines[first][: node.col_offset] + text.encode() + lines[last][node.end_col_offset :]
@@ -39,6 +43,15 @@ def _definitions(tree: ast.Module) -> Iterator[tuple[str, ast.Assign]]:
         match statement:
             case ast.Assign([ast.Name(name)], value) if name == "TYPE_CHECKING" or _is_const(value):
                 yield name, statement
+
+
+def _unused_names(tree: ast.Module, mentions: Counter[str]) -> Iterator[ast.stmt]:
+    """Tuples of words that only the host prints."""
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Tuple(words)) if mentions[name] == 1:
+                if all(isinstance(word, ast.Constant) for word in words):
+                    yield statement
 
 
 def _is_const(value: ast.expr) -> bool:
