@@ -60,14 +60,14 @@ def from_random() -> Iterator[str]:
         first = published.random_policy(100, np.random.default_rng(seed))
         policies = (
             first,
-            evolved(first, Fitted(rover, seed, jobs=None), track, rover, 15, seed),
+            evolved(first, Fitted(rover, seed, jobs=None), track, rover, 10, seed),
             evolved(first, Published(seed), track, rover, 60, seed),
         )
         tried = (evaluate(policy, [load_ground(track)], runs=10) for policy in policies)
         figures.append([_between(runs, "progress_m") for runs in tried])
         yield "Seed {}: {:.1f}, {:.1f}, {:.1f} m".format(seed, *figures[-1])
     yield (
-        "Median net progress between failures: {:.1f} m with random rules, {:.1f} m after 15 "
+        "Median net progress between failures: {:.1f} m with random rules, {:.1f} m after 10 "
         "minutes of evolve, {:.1f} m after 60 of the published GA alone"
     ).format(*np.median(figures, axis=0))
 
@@ -82,7 +82,7 @@ def recovery() -> Iterator[str]:
     ):
         grounds = load_grounds([f"{kind}:101-400"])
         policies, findings = [default], []
-        for seed in range(3):
+        for seed in range(2):
             breeder = Fitted(believed, seed, jobs=None)
             policies.append(evolved(default, breeder, f"{kind}:{1 + seed}", truth, 30, seed))
             findings.append(breeder.finding or "nothing")
