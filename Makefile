@@ -16,6 +16,8 @@ install: .venv/installed
 
 test: lint programs
 	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -q hil_tests --bare
+	$(BIN)/pytest -q hil_tests --on-stand
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

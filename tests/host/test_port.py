@@ -2,6 +2,7 @@
 
 import errno
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -83,6 +84,23 @@ def test_a_pseudo_terminal_serves_and_only_one_program_at_a_time():
             ports.SerialPort(os.ttyname(slave))
     os.close(master)
     os.close(slave)
+
+
+def test_it_waits_for_a_port_to_go_and_come_back(tmp_path):
+    device, (master, slave) = tmp_path / "ttyUSB0", os.openpty()
+    device.symlink_to(os.ttyname(slave))
+    with closing(ports.SerialPort(str(device))) as port, ThreadPoolExecutor() as pool:
+        waiting = pool.submit(port.await_replugging)
+        new_master, new_slave = os.openpty()
+        device.unlink()
+        os.close(master)
+        assert not wait([waiting], timeout=0.7).done
+        device.symlink_to(os.ttyname(new_slave))
+        waiting.result(timeout=30)
+        os.write(new_master, b"back")
+        assert port.read(2) == b"back"
+    for descriptor in (slave, new_master, new_slave):
+        os.close(descriptor)
 
 
 def test_a_board_answers_at_its_url(make_board):

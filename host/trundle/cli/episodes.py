@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 from trundle import files
 from trundle.cli import runs as show
 from trundle.cli.output import note, table
-from trundle.errors import InputError
 from trundle.grounds import Ground
+from trundle.pictures.plots import picture_format, save_figure
 from trundle.policy import Policy, save_policy
 from trundle.routes.learner import Episode, Learner
+from trundle.routes.picture import route_figure
 from trundle.routes.shortest import shortest_m
 from trundle.rover import Rover
 from trundle.sim.goal import Task
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 class Outputs(NamedTuple):
@@ -27,8 +26,8 @@ class Outputs(NamedTuple):
         show.check_trace_folder(self.traces)
         for path in filter(None, (self.policy, self.picture)):
             files.check_writable(path)
-        if self.picture and self.picture.suffix.lower() not in _PICTURES:
-            raise InputError(f"{self.picture}: a picture's name ends in .png, .svg or .pdf")
+        if self.picture:
+            picture_format(self.picture)
 
 
 def report(
@@ -47,9 +46,6 @@ def report(
     runs = [episode.run for episode in episodes]
     records = show.run_records(runs, outputs.traces)
     if outputs.picture and episodes:
-        from trundle.pictures.plots import save_figure
-        from trundle.routes.picture import route_figure
-
         save_figure(route_figure(ground, task, episodes, learned.route_learning), outputs.picture)
 
     least_m = shortest_m(ground, task, rover.body.radius_m)

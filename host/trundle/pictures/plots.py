@@ -29,12 +29,16 @@ PLACE = "#2f9e44"
 _FORMATS = ("png", "svg", "pdf")
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def picture_format(path: Path) -> str:
     kind = path.suffix.lower().lstrip(".")
     if kind not in _FORMATS:
         raise InputError(f"{path}: a picture's name ends in .png, .svg or .pdf")
+    return kind
+
+
+def save_figure(figure: Figure, path: Path) -> None:
     picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=110)
+    figure.savefig(picture, format=picture_format(path), dpi=110)
     files.write(path, picture.getvalue())
 
 

@@ -41,6 +41,7 @@ def command(
     from trundle.errors import InputError, TrundleError
     from trundle.grounds import load_ground
     from trundle.policy import load_policy
+    from trundle.report import sources
     from trundle.routes import tutor
     from trundle.routes.learner import Learner, plan_task
     from trundle.rover import load_rover
@@ -71,7 +72,9 @@ def command(
     learned = learner.policy()
     if first.route and learned.route and learned.route.best_cm == first.route.best_cm != ():
         output.note("It already knew a shorter way, and keeps that.")
-    output.emit(as_json, *report(place, task, body, driven, learned, outputs, seconds, seed))
+    result, lines = report(place, task, body, driven, learned, outputs, seconds, seed)
+    result |= sources("route", out, rover, scale, goal=task.goal, goal_radius_m=task.radius_m)
+    output.emit(as_json, result, lines)
 
 
 def _keyboard(
