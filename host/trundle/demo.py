@@ -28,7 +28,7 @@ from trundle.virtual.evaluate import evaluate_on_board
 from trundle.virtual.interpreter import micropython
 
 _VERIFIED = 30_000
-_EPISODES = 8
+_EPISODES = 12
 
 # Given a title and a number of steps (None if unknown), yields a function to call at each step.
 Stage = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
