@@ -17,6 +17,7 @@ from trundle.training.trainer import train
 _GROUNDS = 120
 _FITTING_GROUNDS = 24
 _GENERATIONS = 12
+_AT_A_FAULT = 4  # times as many
 
 
 class Breeder(Protocol):
@@ -78,6 +79,12 @@ class Fitted:
         seed = int(self._random.integers(2**31))
         sample = self._grounds[:_FITTING_GROUNDS]
         found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
+        generations = self._generations
+        if self.finding:
+            generations = max(generations // 2, 1)
+        elif found.finding:
+            # Adapt in full at once: a half-adapted policy with a lucky record is hard to displace.
+            generations *= _AT_A_FAULT
         if found.evidence > self._fit.evidence:  # rules that work round a fault may hide it
             self._fit, self.finding = found, found.finding
         self._trained = True
@@ -86,7 +93,7 @@ class Fitted:
             start_from=self.adopt(trial.policy),
             rover=self._fit.rover,
             believed=self._believed,
-            generations=self._generations,
+            generations=generations,
             seed=seed,
             jobs=self._jobs,
         )
