@@ -60,15 +60,15 @@ def from_random() -> Iterator[str]:
         first = published.random_policy(100, np.random.default_rng(seed))
         policies = (
             first,
-            evolved(first, Fitted(rover, seed, jobs=None), track, rover, 10, seed),
-            evolved(first, Published(seed), track, rover, 60, seed),
+            evolved(first, Fitted(rover, seed, jobs=None), track, rover, 8, seed),
+            evolved(first, Published(seed), track, rover, 30, seed),
         )
         tried = (evaluate(policy, [load_ground(track)], runs=10) for policy in policies)
         figures.append([_between(runs, "progress_m") for runs in tried])
         yield "Seed {}: {:.1f}, {:.1f}, {:.1f} m".format(seed, *figures[-1])
     yield (
-        "Median net progress between failures: {:.1f} m with random rules, {:.1f} m after 10 "
-        "minutes of evolve, {:.1f} m after 60 of the published GA alone"
+        "Median net progress between failures: {:.1f} m with random rules, {:.1f} m after 8 "
+        "minutes of evolve, {:.1f} m after 30 of the published GA alone"
     ).format(*np.median(figures, axis=0))
 
 

@@ -1,8 +1,11 @@
 """The `trundle` program: finds the commands, and turns each failure into a line and a status."""
 
 import importlib
+import math
 import pkgutil
+import signal
 import sys
+import time
 
 import typer
 
@@ -11,6 +14,7 @@ from trundle.errors import InputError, TrundleError
 
 _GROUPS = {"reproduce": "Run a paper's experiments, or compare drivers, and print the results."}
 _INTERRUPTED = 130
+_TIDYING_S = 2
 
 
 def build() -> typer.Typer:
@@ -45,6 +49,16 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    last_s = -math.inf
+
+    def interrupt(*_: object) -> None:
+        """A doubled Ctrl-C must not cut short the saving and stopping that the first began."""
+        nonlocal last_s
+        if time.monotonic() > last_s + _TIDYING_S:
+            last_s = time.monotonic()
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
     sys.exit(run(sys.argv[1:]))
 
 

@@ -17,6 +17,7 @@ from trundle.training.trainer import train
 _GROUNDS = 120
 _FITTING_GROUNDS = 24
 _GENERATIONS = 12
+_HOPELESS_M = 1  # between failures: worse than no rules, so the GA does better to begin afresh
 _AT_A_FAULT = 4  # times as many
 
 
@@ -79,8 +80,11 @@ class Fitted:
         seed = int(self._random.integers(2**31))
         sample = self._grounds[:_FITTING_GROUNDS]
         found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
-        generations = self._generations
-        if self.finding:
+        generations, parent = self._generations, self.adopt(trial.policy)
+        hopeless = not self._trained and trial.record.between_failures_m < _HOPELESS_M
+        if hopeless:
+            generations *= 2
+        elif self.finding:
             generations = max(generations // 2, 1)
         elif found.finding:
             # Adapt in full at once: a half-adapted policy with a lucky record is hard to displace.
@@ -90,7 +94,7 @@ class Fitted:
         self._trained = True
         training = train(
             self._grounds,
-            start_from=self.adopt(trial.policy),
+            start_from=replace(parent, rules=()) if hopeless else parent,
             rover=self._fit.rover,
             believed=self._believed,
             generations=generations,
