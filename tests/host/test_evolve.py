@@ -49,7 +49,9 @@ def test_blame_moves_strength_only_after_a_failure():
 def test_from_random_rules_it_learns_to_drive_a_track(make_board):
     board = make_board("loop", policy=None)
     first = published.random_policy(100, np.random.default_rng(0))
-    steps = list(evolve(on_cable(board), Fitted(ROVER, 0, None, generations=5), 8, first))
+    breeder = Fitted(ROVER, 0, None, generations=5)
+    steps = list(evolve(on_cable(board), breeder, 8, first))
+    assert breeder.finding == ""
     best = [step for step in steps if step.best]
     assert best[-1].record.between_failures_m > 3 * best[0].record.between_failures_m
     assert board.pull() == best[-1].policy
