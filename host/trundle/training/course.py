@@ -92,7 +92,9 @@ class Course:
 
     def hard(self, count: int) -> list[Entry]:
         """Short runs from just before earlier mishaps, with new noise."""
-        picks = self._random.integers(len(self._hard), size=count) if self._hard else []
+        if not self._hard:
+            return []
+        picks = self._random.integers(len(self._hard), size=count)
         entries = [self._hard[pick] for pick in picks]
         return [entry._replace(case=entry.case._replace(seed=self._seed())) for entry in entries]
 
