@@ -108,15 +108,25 @@ def friendly_repl() -> None:
     say(b"\r\n")
 
 
+def show_value(value: object) -> None:
+    if value is not None:
+        console.show(repr(value))
+
+
 def main() -> None:
     fake_machine.pins = settings["pins"]
     if not settings["counts_pulses"]:
         del fake_machine.Encoder
-    stand_ins = {"machine": fake_machine, "time": fake_time, "select": console, "sys": System()}
+    stand_ins: Any = {
+        "machine": fake_machine,
+        "time": fake_time,
+        "select": console,
+        "sys": System(),
+    }
     sys.modules.update(stand_ins)
     overridden: Any = builtins
     overridden.print = console.show
-    overridden.__repl_print__ = lambda value: value is None or console.show(repr(value))
+    overridden.__repl_print__ = show_value
     sys.path[:] = ["", "/lib"]
     chip.exchange(bus.SLEEP)
     flash.mount(settings["flash"])
