@@ -36,8 +36,9 @@ def test_open_arenas(name):
 
 @pytest.mark.parametrize("size_m", [(1, 0.7), (2, 1.5), (3, 2)])
 def test_traps_that_the_prior_wanders_in(size_m):
+    bench = replace(BENCH, seeds=range(30))  # in the largest, a third of the seeds miss
     learner, prior = (
-        np.median(BENCH.trial(method, arenas.u_trap(*size_m)).ratios[:, -1])
+        np.median(bench.trial(method, arenas.u_trap(*size_m)).ratios[:, -1])
         for method in (methods.SHIPPED, methods.PRIOR_ALONE)
     )
     assert learner <= 1.25 < 1.45 < prior

@@ -79,12 +79,9 @@ class Fitted:
             return trial.policy
         seed = int(self._random.integers(2**31))
         generations, parent = self._generations, self.adopt(trial.policy)
-        floundered = trial.record.between_failures_m < _HOPELESS_M
-        hopeless = floundered and not self._trained
-        found = Fit(self._believed)
-        if not floundered:  # the log of a rover that spun in one corner would accuse a sound sensor
-            sample = self._grounds[:_FITTING_GROUNDS]
-            found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
+        hopeless = not self._trained and trial.record.between_failures_m < _HOPELESS_M
+        sample = self._grounds[:_FITTING_GROUNDS]
+        found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
         if hopeless:
             generations *= 2
         elif self.finding:

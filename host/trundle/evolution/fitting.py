@@ -15,6 +15,7 @@ from trundle.grounds import Ground
 from trundle.policy import Policy
 from trundle.rover import Rover
 from trundle.sim.evaluate import evaluate
+from trundle.sim.score import Run, pass_rate
 from trundle.sim.trace import Trace
 
 _BIN_EDGES_MM = (250, 400, 600, 990)
@@ -22,6 +23,7 @@ _BINS = len(_BIN_EDGES_MM) + 1
 _AIMS_DEG = (-45, -30, 30, 45)  # less than these cannot be told from a difference in the grounds
 _WHEEL_SHARES = (0.7, 0.8, 0.9)
 _SAMPLE_SECONDS = 120
+_COMPETENT = 0.5
 _LEAST_ROWS = 800  # with fewer, chance points at a sound sensor
 # Of log-likelihood, for each pair in each row. Less than this comes of the grounds differing.
 _CONVINCING = 0.01
@@ -43,22 +45,26 @@ def fit(
     jobs: int | None,
 ) -> Fit:
     """The one change to `believed` that best explains logs driven under `policy`, if any does."""
-    if sum(map(len, logs)) < _LEAST_ROWS:
-        return Fit(believed)
-    seen = _pair_counts(logs)
 
-    def likelihood(guess: Fit) -> float:
-        runs = evaluate(
+    def simulate(rover: Rover) -> list[Run]:
+        return evaluate(
             policy,
             grounds,
-            runs=1,
             seconds=_SAMPLE_SECONDS,
-            rover=guess.rover,
+            rover=rover,
             believed=believed,
             seed=seed,
             jobs=jobs,
             keep_traces=True,
         )
+
+    # Rules that flounder even on a sound rover leave logs of one corner, which would accuse it.
+    if sum(map(len, logs)) < _LEAST_ROWS or pass_rate(simulate(believed)).share < _COMPETENT:
+        return Fit(believed)
+    seen = _pair_counts(logs)
+
+    def likelihood(guess: Fit) -> float:
+        runs = simulate(guess.rover)
         # The rover's place is more like one kind of ground than the other.
         return max(
             _predicts(
