@@ -17,7 +17,6 @@ from trundle.training.trainer import train
 _GROUNDS = 120
 _FITTING_GROUNDS = 24
 _GENERATIONS = 12
-_HOPELESS_M = 1  # between failures: worse than no rules, so the GA does better to begin afresh
 _AT_A_FAULT = 4  # times as many
 
 
@@ -79,9 +78,9 @@ class Fitted:
             return trial.policy
         seed = int(self._random.integers(2**31))
         generations, parent = self._generations, self.adopt(trial.policy)
-        hopeless = not self._trained and trial.record.between_failures_m < _HOPELESS_M
         sample = self._grounds[:_FITTING_GROUNDS]
         found = fit(self._believed, trial.policy, trial.logs, sample, seed, self._jobs)
+        hopeless = found.floundering and not self._trained  # the GA does better to begin afresh
         if hopeless:
             generations *= 2
         elif self.finding:

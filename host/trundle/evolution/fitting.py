@@ -34,6 +34,7 @@ class Fit:
     rover: Rover
     finding: str = ""  # empty if the logs suit the rover file
     evidence: float = 0
+    floundering: bool = False  # the rules drive too badly for their logs to tell anything
 
 
 def fit(
@@ -59,7 +60,9 @@ def fit(
         )
 
     # Rules that flounder even on a sound rover leave logs of one corner, which would accuse it.
-    if sum(map(len, logs)) < _LEAST_ROWS or pass_rate(simulate(believed)).share < _COMPETENT:
+    if pass_rate(simulate(believed)).share < _COMPETENT:
+        return Fit(believed, floundering=True)
+    if sum(map(len, logs)) < _LEAST_ROWS:
         return Fit(believed)
     seen = _pair_counts(logs)
 
