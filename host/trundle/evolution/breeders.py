@@ -25,9 +25,6 @@ class Breeder(Protocol):
     proof_after_s: float  # of such trials, so that proofs leave time to learn
     finding: str  # what the logs say of the rover
 
-    def adopt(self, policy: Policy) -> Policy:
-        """The policy, with the credit rule that this breeder wants on the board."""
-
     def breed(self, trial: Trial) -> Policy: ...
 
 

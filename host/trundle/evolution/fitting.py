@@ -60,14 +60,14 @@ def fit(
         )
 
     # Rules that flounder even on a sound rover leave logs of one corner, which would accuse it.
-    if pass_rate(simulate(believed)).share < _COMPETENT:
+    sound = simulate(believed)
+    if pass_rate(sound).share < _COMPETENT:
         return Fit(believed, floundering=True)
     if sum(map(len, logs)) < _LEAST_ROWS:
         return Fit(believed)
     seen = _pair_counts(logs)
 
-    def likelihood(guess: Fit) -> float:
-        runs = simulate(guess.rover)
+    def likelihood(runs: list[Run]) -> float:
         # The rover's place is more like one kind of ground than the other.
         return max(
             _predicts(
@@ -77,9 +77,9 @@ def fit(
             for kind in {run.kind for run in runs}
         )
 
-    scored = [(likelihood(guess), guess) for guess in _guesses(believed)]
+    scored = [(likelihood(simulate(guess.rover)), guess) for guess in _guesses(believed)]
     best, guess = max(scored, key=lambda pair: pair[0])
-    evidence = best - likelihood(Fit(believed))
+    evidence = best - likelihood(sound)
     return replace(guess, evidence=evidence) if evidence > _CONVINCING else Fit(believed)
 
 

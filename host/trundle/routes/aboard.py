@@ -1,7 +1,6 @@
 """Episodes that a board drives and learns from, storing what it has learned after each."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from trundle.grounds import Ground
 from trundle.link.board import Board
@@ -67,8 +66,7 @@ class BoardLearner:
 
     def leave_to_button(self, task: Task, seconds: float = EPISODE_S) -> None:
         """Each press of the button drives one episode, until a reset or the next command."""
-        order = replace(self._order(task, seconds), on_button=True)
-        self._board.channel.request("drive", *order.fields())
+        self._board.arm(self._order(task, seconds))
 
     def _order(self, task: Task, seconds: float) -> Order:
         seed = next(self._seeds)
