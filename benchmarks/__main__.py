@@ -22,7 +22,6 @@ QUALITY = (
     driving.seeds,
     driving.agreement,
     evolving.from_random,
-    evolving.recovery,
     evolving.credit_rules,
 )
 

@@ -15,8 +15,7 @@ from benchmarks.emulator import disagreements, emulate
 from benchmarks.leaves import record_calls
 from benchmarks.locked import MICROPYTHON32, run_locked
 from benchmarks.processors import PROCESSORS
-from benchmarks.workloads import DRIVING, ROUTING, hundred_rules, random_rules
-from trundle.deploy.bundle import provision
+from benchmarks.workloads import DRIVING, ROUTING, by_the_paper, hundred_rules, random_rules
 from trundle.grounds import Pose, load_ground
 from trundle.link.board import Board
 from trundle.link.orders import Order
@@ -24,6 +23,7 @@ from trundle.policy import Policy, load_policy
 from trundle.routes.learner import learn_route, plan_task
 from trundle.rover import load_rover
 from trundle.virtual.board import VirtualBoard
+from trundle.virtual.provision import provision
 from trundle_core import lcs
 
 _FUZZY = {"fsl", "trail", "prior", "plane", "pilot"}
@@ -34,8 +34,8 @@ def instructions() -> Iterator[str]:
     """Instructions in the viper functions, not cycles; the bytecode between them is left out."""
     general, specific = hundred_rules(), random_rules(100, random.Random(0), tested=0.67)
     workloads = {
-        "LCS, 100 general rules": (Policy(general), DRIVING, 60),
-        "LCS, 100 rules, covering": (Policy(specific), DRIVING, 40),
+        "LCS, 100 general rules": (by_the_paper(general), DRIVING, 60),
+        "LCS, 100 rules, covering": (by_the_paper(specific), DRIVING, 40),
         "FSλL": (load_policy("default"), ROUTING, 220),
     }
     for title, (policy, order, decisions) in workloads.items():
@@ -63,7 +63,7 @@ def instructions() -> Iterator[str]:
 def interpreter_time() -> Iterator[str]:
     decisions = 20_000
     for title, policy, order in (
-        ("LCS, 100 rules", Policy(hundred_rules()), DRIVING),
+        ("LCS, 100 rules", by_the_paper(hundred_rules()), DRIVING),
         ("FSλL", load_policy("default"), ROUTING),
     ):
         viper, bytecode = (

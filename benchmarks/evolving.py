@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.board import virtual_board
 from trundle import published
-from trundle.evolution.breeders import Breeder, Fitted, Published
+from trundle.evolution.breeders import Breeder, Offline, Published
 from trundle.evolution.session import evolve
 from trundle.evolution.trials import OnCable
 from trundle.grounds import load_ground, load_grounds
@@ -18,6 +18,7 @@ from trundle.policy.model import STEADY_LEARNING
 from trundle.rover import Rover, load_rover
 from trundle.sim import body as bodies
 from trundle.sim.evaluate import evaluate, plan_outings
+from trundle.sim.exam import Exam
 from trundle.sim.run import drive
 from trundle.sim.scene import scene_of
 from trundle.sim.score import Run, pass_rate
@@ -33,21 +34,15 @@ def askew(name: str, degrees: float) -> Rover:
     return rover.model_copy(update={"sensors": rover.sensors | {name: turned}})
 
 
-def small_wheel(share: float) -> Rover:
-    rover = load_rover()
-    smaller = {"left_diameter_m": rover.wheels.left_diameter_m * share}
-    return rover.model_copy(update={"wheels": rover.wheels.model_copy(update=smaller)})
-
-
 def evolved(
     first: Policy, breeder: Breeder, ground: str, truth: Rover, minutes: float, seed: int
 ) -> Policy:
-    """What the board stores at the end. Its firmware believes itself the reference rover."""
+    """What the board stores at the end."""
     with virtual_board(ground, rover=truth, seed=seed) as world:
         board = Board(world)
         board.push(first)
         tester = OnCable(board, VirtualOperator(world).free, lambda: True)
-        for _ in evolve(tester, breeder, minutes, seed=seed):
+        for _ in evolve(tester, breeder, Exam(truth, seed=seed), minutes, seed=seed):
             pass
         return board.pull()
 
@@ -60,7 +55,7 @@ def from_random() -> Iterator[str]:
         first = published.random_policy(100, np.random.default_rng(seed))
         policies = (
             first,
-            evolved(first, Fitted(rover, seed, jobs=None), track, rover, 8, seed),
+            evolved(first, Offline(rover, seed, jobs=None), track, rover, 8, seed),
             evolved(first, Published(seed), track, rover, 30, seed),
         )
         tried = (evaluate(policy, [load_ground(track)], runs=10) for policy in policies)
@@ -70,31 +65,6 @@ def from_random() -> Iterator[str]:
         "Median net progress between failures: {:.1f} m with random rules, {:.1f} m after 8 "
         "minutes of evolve, {:.1f} m after 30 of the published GA alone"
     ).format(*np.median(figures, axis=0))
-
-
-def recovery() -> Iterator[str]:
-    """It evolves on one ground, and is scored on 300 others of that kind."""
-    default, believed = load_policy("default"), load_rover()
-    for title, truth, kind in (
-        ("cross_left knocked 40 degrees right", askew("cross_left", -40), "track"),
-        ("ahead_left knocked 40 degrees right", askew("ahead_left", -40), "room"),
-        ("the left wheel 22% smaller", small_wheel(0.78), "room"),
-    ):
-        grounds = load_grounds([f"{kind}:101-400"])
-        policies, findings = [default], []
-        for seed in range(2):
-            breeder = Fitted(believed, seed, jobs=None)
-            policies.append(evolved(default, breeder, f"{kind}:{1 + seed}", truth, 30, seed))
-            findings.append(breeder.finding or "nothing")
-        whole = pass_rate(evaluate(default, grounds)).share
-        broken, *mended = (
-            f"{pass_rate(evaluate(policy, grounds, rover=truth, believed=believed)).share:.0%}"
-            for policy in policies
-        )
-        yield (
-            f"{title}, {kind}s: from {whole:.0%} to {broken}; after 30 minutes {', '.join(mended)}"
-        )
-        yield f"  it found: {'; '.join(findings)}"
 
 
 def credit_rules() -> Iterator[str]:

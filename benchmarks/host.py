@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import peers
-from benchmarks.workloads import hundred_rules
+from benchmarks.workloads import by_the_paper, hundred_rules
 from trundle.grounds import Ground, load_ground, load_grounds
 from trundle.grounds.pixels import pixel_ground
 from trundle.policy import Policy, load_policy
@@ -86,7 +86,7 @@ def classifiers() -> Iterator[str]:
         states_of(default, ranges_mm),
         ranges_mm[:, 2:6].sum(axis=1, dtype=np.int64) // 4,
     )
-    brain = make_brain(Policy(hundred_rules()), load_rover())
+    brain = make_brain(by_the_paper(hundred_rules()), load_rover())
     controller.start(brain, 1, controller.LEARN_LCS)
     ours = len(states) / least_s(
         lambda: _learn(brain[controller.RULES], brain[controller.RANDOM], states, rewards)

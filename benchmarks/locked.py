@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from trundle.deploy.bundle import provision
 from trundle.link.orders import Order
 from trundle.policy import Policy
 from trundle.policy.brain import to_image
+from trundle.virtual.provision import provision
 
 MICROPYTHON32 = Path(__file__).parents[1] / ".tools" / "micropython32" / "micropython"
 

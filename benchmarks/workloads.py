@@ -4,7 +4,7 @@ import random
 
 from trundle.grounds import Point, Pose
 from trundle.link.orders import Order
-from trundle.policy import Rule
+from trundle.policy import Learning, Policy, Rule
 from trundle.sim.goal import Task
 from trundle_core import controller
 
@@ -23,6 +23,11 @@ def random_rules(count: int, chance: random.Random, tested: float = 0.12) -> tup
         strength, baseline = chance.randint(5_000, 200_000), chance.randint(0, 1024)
         rules.append(Rule(care, value, chance.randrange(5), strength, baseline))
     return tuple(rules)
+
+
+def by_the_paper(rules: tuple[Rule, ...]) -> Policy:
+    """It learns by the published credit rule, which does far more work than ours."""
+    return Policy(rules, learning=Learning())
 
 
 def hundred_rules() -> tuple[Rule, ...]:

@@ -43,7 +43,8 @@ class BareBench:
                 trace[row] = trace[row - 1]
                 trace[row]["action"], trace[row]["layer"] = choice & 15, choice >> 4
         assert rehearsal.differing_arrays() == []
-        return score(ground, trace[: row + 1], "contact" if body["contact"] else "timeout", seconds)
+        stop = "contact" if body["contact"] else "timeout"
+        return score(ground, trace[: row + 1], stop, seconds, rover.body.radius_m)
 
     def worst_slot_us(self, policy, ground):
         """The computing, as the board times it, and the longest that a ping could add."""

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from benchmarks.workloads import random_rules
+from benchmarks.workloads import by_the_paper, random_rules
 from tests.support.watching import last_run, seconds_until_off, set_going
 from trundle.grounds import load_ground
 from trundle.link.orders import Order
@@ -14,7 +14,7 @@ from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
 from trundle_core import controller, lcs, sensing
 
-LARGEST = Policy(random_rules(lcs.MAX_RULES, random.Random(0), tested=0.3))
+LARGEST = by_the_paper(random_rules(lcs.MAX_RULES, random.Random(0), tested=0.3))
 
 
 @pytest.fixture

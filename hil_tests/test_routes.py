@@ -6,13 +6,13 @@ from trundle.grounds import load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal
 from trundle.policy import load_policy, policy_text
-from trundle.policy.brain import policy_of
+from trundle.policy.brain import from_image, policy_of
 from trundle.routes.aboard import BoardLearner
 from trundle.routes.learner import learn_route, plan_task
 from trundle.sim import body as bodies
 from trundle.sim.scene import scene_of
 from trundle_core import bench as core_bench
-from trundle_core import controller, sensing
+from trundle_core import controller, protocol, sensing
 
 TRAP = load_ground("trap")
 
@@ -52,13 +52,15 @@ def test_the_firmware_goes_on_learning_through_a_power_cut(board):
     """Its control loop locks the heap for each decision, so an allocation would end the run."""
     task = plan_task(TRAP, board.rover())
     simulated, _ = learn_route(load_policy("default"), TRAP, task, 12)
-    BoardLearner(board, simulated).episode(TRAP, task)
+    learner = BoardLearner(board, simulated)
+    learner.episode(TRAP, task)
     board.port.reset()
     board.greet()
-    run = BoardLearner(board).episode(TRAP, task).run
+    assert from_image(board.fetch(protocol.LEARNED)) == learner.policy()
+    run = learner.episode(TRAP, task).run
     assert (run.end, run.path_m) == ("goal", pytest.approx(4.2, abs=0.6))
-    assert board.pull().route.episodes == 14
-    assert board.pull().route.rules != simulated.route.rules
+    assert learner.policy().route.episodes == 14
+    assert learner.policy().route.rules != simulated.route.rules
 
 
 @pytest.mark.virtual_only

@@ -5,12 +5,12 @@ import platformdirs
 import pytest
 
 from trundle.cli import app
-from trundle.deploy.bundle import provision
 from trundle.grounds import load_ground
 from trundle.link.board import Board
 from trundle.policy import load_policy
 from trundle.rover import load_rover
 from trundle.virtual.board import VirtualBoard
+from trundle.virtual.provision import provision
 
 
 @pytest.fixture(autouse=True)

@@ -68,7 +68,7 @@ def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
         if hardware.motors.lapsed():
             hardware.motors.off()
         if clicked_ms is None:
-            hardware.panel.show(_resting_pattern(run.state, refused))
+            hardware.panel.show(_resting_pattern(run.state, refused or commands.has_unsaved()))
             clicked_ms = ticks_ms() if hardware.panel.clicked() else None
         elif hardware.panel.pressed() or 0 <= link.silent_ms() < ticks_diff(ticks_ms(), clicked_ms):
             clicked_ms = None  # a second press calls it off, and so does a host that connects

@@ -42,6 +42,9 @@ class Commands:
         self.fault = "this is a bench board, deployed without a rover's pins"
         self.button_order: Fields | None = None
 
+    def has_unsaved(self) -> bool:
+        return bool(self._memory.unsaved)
+
     def hello(self, _fields: "Fields", _rest: bytes) -> "Reply":
         self.stop((), b"")
         self.button_order = None
@@ -57,13 +60,15 @@ class Commands:
     def open(self, fields: "Fields", _rest: bytes) -> "Reply":
         self._require_rest()
         kind, self._path, self._staged = fields[0], "", 0
-        if kind == protocol.WORKING_POLICY:
+        if kind == protocol.WORKING_POLICY or (kind == protocol.LEARNED and self.has_unsaved()):
             self._memory.prepare(True)
             self._opened = self._memory.dump()
         elif kind == protocol.INFO:
             self._opened = memoryview(json.dumps(self._info()).encode())
         elif kind == protocol.ROVER_FILE:
             self._path = self._folder + "/rover.toml"
+        elif kind == protocol.LEARNED:
+            self._path = storage.LEARNED
         else:
             self._path = storage.LOG if kind == protocol.SAVED_LOG else storage.POLICY
         length = crc = 0
@@ -182,6 +187,7 @@ class Commands:
             "micropython": list(sys.implementation.version[:3]),
             "machine": sys.implementation._machine,
             "fault": "" if self.rover else self.fault,
+            "unsaved": self.has_unsaved(),
             "heap_used": gc.mem_alloc(),
             "heap_free": gc.mem_free(),
         }

@@ -24,10 +24,11 @@ class Memory:
         self.stored_crc = checksum(storage.read(storage.POLICY, self.buffer))
         self._loaded = False
         self.as_stored = False  # cleared by whoever changes the brain's policy
+        self.unsaved = ""  # the file that the brain's policy could not be written to
 
     def prepare(self, trial: bool) -> None:
         """Have the stored policy in the brain or, for a `trial`, whichever is there."""
-        if self.as_stored or (trial and self._loaded):
+        if self.as_stored or (trial and self._loaded) or self.unsaved == storage.POLICY:
             return
         data = storage.read(storage.POLICY, self.buffer)
         if not data:
@@ -37,7 +38,7 @@ class Memory:
 
     def load(self, data: memoryview) -> None:
         image.load(self.brain, data)
-        self._loaded, self.as_stored = True, False
+        self._loaded, self.as_stored, self.unsaved = True, False, ""
 
     def dump(self) -> memoryview:
         return image.dump(self.brain, self.buffer)
@@ -46,3 +47,15 @@ class Memory:
         data = self.dump()
         storage.write(storage.POLICY, data)
         self.stored_crc, self.as_stored = checksum(data), True
+        storage.remove(storage.LEARNED)
+
+    def keep_learning(self, set_aside: bool) -> None:
+        """After a run. If the flash will not take it, it stays in memory for the host to fetch."""
+        try:
+            if set_aside:
+                storage.write(storage.LEARNED, self.dump())
+            else:
+                self.store()
+            self.unsaved = ""
+        except OSError:
+            self.unsaved = storage.LEARNED if set_aside else storage.POLICY

@@ -108,13 +108,16 @@ class Run:
             sleep_ms(_BRAKE_MS)
         motors.off()
         self.state, self._final = reason, self._figures()
-        keep = self._flags & protocol.KEEP and not self._memory.as_stored
+        keep = self._flags & (protocol.KEEP | protocol.SET_ASIDE) and not self._memory.as_stored
         if keep or not self.tethered:
             sleep_ms(_BRAKE_MS)
         if keep:
-            self._memory.store()
+            self._memory.keep_learning(bool(self._flags & protocol.SET_ASIDE))
         if not self.tethered:
-            self._save_log()
+            try:
+                self._save_log()
+            except OSError:
+                storage.remove(storage.LOG)  # or an earlier run's would pass for this one's
         self._hardware.panel.ignore_press()
 
     def status(self, first: int) -> "tuple[int, ...]":

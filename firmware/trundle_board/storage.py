@@ -2,10 +2,14 @@
 
 import os
 
+from micropython import const
+
 POLICY = "/policy.bin"
+LEARNED = "/learned.bin"
 LOG = "/log.bin"
 
 _DRAFT = "/draft.bin"
+_NO_SPACE = const(28)
 
 
 def read(path: str, buffer: bytearray, offset: int = 0) -> memoryview:
@@ -20,7 +24,20 @@ def read(path: str, buffer: bytearray, offset: int = 0) -> memoryview:
 
 def write(path: str, *parts: "bytes | bytearray | memoryview") -> None:
     """Power loss leaves the old file or the new one: littlefs renames in one step."""
-    with open(_DRAFT, "wb") as file:
-        for part in parts:
-            file.write(part)
-    os.rename(_DRAFT, path)
+    try:
+        with open(_DRAFT, "wb") as file:
+            for part in parts:
+                file.write(part)
+        os.rename(_DRAFT, path)
+    except OSError as error:
+        remove(_DRAFT)
+        cause = "is full" if error.errno == _NO_SPACE else "cannot be written: " + str(error)
+        raise OSError("the board's flash " + cause)
+
+
+def remove(path: str) -> None:
+    try:
+        os.stat(path)  # which, unlike removing, does not freeze the processor
+        os.remove(path)
+    except OSError:
+        pass

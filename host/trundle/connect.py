@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from trundle.deploy.bundle import provision
+from trundle.deploy.guard import guard
 from trundle.grounds import Ground, Pose
 from trundle.link.board import Board
 from trundle.link.port import Port, SerialPort, lone_port
@@ -42,15 +42,14 @@ def open_port(
         if name != VIRTUAL:
             yield stack.enter_context(closing(SerialPort(name or lone_port())))
             return
-        from trundle.deploy.bundle import deployed_rover
         from trundle.virtual.board import VirtualBoard
+        from trundle.virtual.provision import claim, deployed_rover, provision
 
         flash = (
             Path(stack.enter_context(tempfile.TemporaryDirectory())) if fresh else virtual_flash()
         )
-        rover = rover or deployed_rover(flash)
-        body = load_rover(rover)
-        flash.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(claim(flash))
+        body = load_rover(rover) if rover else deployed_rover(flash)
         if firmware:
             provision(flash, rover)
         board = VirtualBoard(flash, ground, rover=body, start=start, seed=seed)
@@ -66,9 +65,17 @@ def connect(
     rover: str | Path | None = None,
     seed: int = 0,
     fresh: bool = False,
+    unsafe: bool = False,
 ) -> Iterator[Board]:
-    """A greeted board on the port that `open_port` gives."""
+    """A greeted board on the port that `open_port` gives.
+
+    Unless `unsafe`, it refuses a policy that would crash its rover.
+    """
     with open_port(
         name, ground=ground, start=start, rover=rover, seed=seed, fresh=fresh, firmware=True
     ) as port:
-        yield Board(port)
+        board = Board(port)
+        board.rescue_learning()
+        if not unsafe:
+            guard(board)
+        yield board

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from trundle import files
+from trundle import outputs
 from trundle.deploy.install import deploy
 from trundle.grounds import Ground, load_ground
 from trundle.link.rehearsal import Parity, verify
@@ -16,7 +16,7 @@ from trundle.pictures import plots
 from trundle.policy import Policy, save_policy
 from trundle.report import Results, write_report
 from trundle.routes.aboard import BoardLearner
-from trundle.routes.learner import plan_task
+from trundle.routes.learner import begun, plan_task
 from trundle.rover import load_rover
 from trundle.sim.evaluate import evaluate
 from trundle.sim.score import Run
@@ -52,7 +52,13 @@ def run_demo(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Demo:
-    files.check_writable(folder / "policy.toml")
+    picture, report, log = folder / "demo.png", folder / "report.html", folder / "drive.csv"
+    outputs.check(
+        (folder / "policy.toml", outputs.POLICY),
+        (log, outputs.TRACE),
+        (picture, outputs.PICTURE),
+        (report, outputs.REPORT),
+    )
     micropython()  # if it cannot be installed, say so before a minute of training
     with stage("Evolving rules", generations) as step:
         training = train(
@@ -67,19 +73,20 @@ def run_demo(
     task = plan_task(trap, load_rover())
     with tempfile.TemporaryDirectory() as flash, closing(VirtualBoard(Path(flash), room)) as port:
         with stage("Deploying to a virtual board, with mpremote", None):
-            deployment = deploy(port, policy, name="demo")
+            deployment = deploy(port, policy, name="demo", unsafe=True)  # no real rover is at risk
         board = deployment.board
         with stage("Driving there for ten minutes, in a room that it has never seen", None):
-            (drive,) = evaluate_on_board(board, policy, [room], start=room.start, seed=seed)
+            (drive,) = evaluate_on_board(
+                board, policy, [room], start=room.start, seed=seed, keep_traces=True
+            )
         with stage("Checking that the board decides as the simulator does", _VERIFIED) as step:
             parity = verify(board, policy, _VERIFIED, seed, lambda count: step(by=count))
         with stage("Learning a route out of a trap, on the board", None):
-            learner = BoardLearner(board, seed=seed)
+            learner = BoardLearner(board, begun(policy, trap, task), seed)
             episodes = [learner.episode(trap, task).run for _ in range(_EPISODES)]
 
     assert drive.trace is not None
-    files.write(folder / "drive.csv", trace_csv(drive.trace))
-    picture, report = folder / "demo.png", folder / "report.html"
+    outputs.write(log, outputs.TRACE, trace_csv(drive.trace))
     plots.save_figure(_figure(room, drive, trap, episodes, training.history), picture)
     facts = {
         "Driven by": deployment.runtime,

@@ -1,43 +1,31 @@
 """Reading users' files with one clear line for each fault, and writing ours whole or not at all."""
 
-import difflib
+import io
 import os
+import shutil
 import tomllib
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from trundle.errors import InputError
+from trundle.spelling import suggestion, unknown
 
 MAX_TEXT_BYTES = 4_000_000
 
+_MOST_FAULTS = 12  # in one message
+
 Parsed = TypeVar("Parsed", bound=BaseModel)
-
-
-def unknown(kind: str, word: str, known: Iterable[str]) -> str:
-    """A message for a misspelt word, with the nearest right one."""
-    choices = list(known)
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else "use one of " + ", ".join(choices)
-    return f"unknown {kind} {word[:60]!r}; {hint}"
 
 
 class Table(BaseModel):
     """A TOML table that takes no key but its own."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(unknown("key", key, cls.model_fields))
-        return data
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True, extra="forbid")
 
 
 def one_of(kind: str, words: Iterable[str]) -> AfterValidator:
@@ -53,13 +41,16 @@ def one_of(kind: str, words: Iterable[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _first_version(version: int) -> int:
-    if version != 1:
-        raise ValueError(f"this Trundle reads version 1, not {version}; upgrade Trundle")
-    return version
+def versions_up_to(newest: int) -> AfterValidator:
+    def check(version: int) -> int:
+        if not 1 <= version <= newest:
+            raise ValueError(f"this Trundle reads up to {newest}, not {version}; upgrade Trundle")
+        return version
+
+    return AfterValidator(check)
 
 
-Version = Annotated[int, AfterValidator(_first_version)]
+Version = Annotated[int, versions_up_to(1)]
 
 
 @contextmanager
@@ -69,16 +60,19 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+    except RuntimeError:  # how pathlib tells of it, before Python 3.13
+        raise InputError(f"{path}: a loop of symbolic links") from None
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
-    with blaming(path):
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-        try:
-            return path.read_text("utf-8-sig")
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    with blaming(path), path.open("rb") as file:
+        data = file.read(max_bytes + 1)  # a pipe or a device has no size to ask for
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes:,} bytes")
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
 def read_toml(path: Path, model: type[Parsed]) -> Parsed:
@@ -86,42 +80,74 @@ def read_toml(path: Path, model: type[Parsed]) -> Parsed:
 
 
 def parse_toml(text: str, source: Path | str, model: type[Parsed]) -> Parsed:
+    return validate(source, model, toml_table(text, source))
+
+
+def toml_table(text: str, source: Path | str) -> dict[str, Any]:
     try:
-        return validate(source, model, tomllib.loads(text))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source}: not valid TOML: {error}") from None
 
 
-def validate(source: Path | str, model: type[Parsed], data: object) -> Parsed:
+def validate(
+    source: Path | str, model: type[Parsed], data: object, other_faults: Iterable[str] = ()
+) -> Parsed:
+    """Raises an InputError that lists all that is wrong, with any faults found beforehand."""
+    faults = list(other_faults)
     try:
-        return model.model_validate(data)
+        parsed = model.model_validate(data)
+        if not faults:
+            return parsed
     except ValidationError as error:
-        first = error.errors()[0]
-        place = "".join(
-            f" #{part + 1}" if isinstance(part, int) else f".{part}" for part in first["loc"]
-        )
-        cause = first["msg"].removeprefix("Value error, ")
-        cause = {"missing": "missing", "model_type": "should be a table of keys"}.get(
-            first["type"], cause[0].lower() + cause[1:] if cause.startswith("Input") else cause
-        )
-        raise InputError(": ".join(filter(None, [str(source), place[1:], cause]))) from None
+        faults = _faults(model, error) + faults
+    if len(faults) > _MOST_FAULTS:
+        faults[_MOST_FAULTS:] = [f"and {len(faults) - _MOST_FAULTS} more"]
+    raise InputError(f"{source}: {' | '.join(faults)}")
 
 
-def check_writable(path: Path) -> None:
-    """Refuse now an output that could not be written after the work is done."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder; name a file")
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{path}: cannot write in {folder}")
+def _faults(model: type[BaseModel], error: ValidationError) -> list[str]:
+    causes: dict[tuple[int | str, ...], str] = {}
+    misspelt = set()
+    for each in error.errors():
+        place, cause = each["loc"], each["msg"].removeprefix("Value error, ")
+        if place == ("version",) and each["type"] == "value_error":
+            return [f"version: {cause}"]  # the rest may be right for that version
+        if each["type"] == "extra_forbidden":
+            keys = _table_at(model, place[:-1]).model_fields
+            cause = unknown("key", str(place[-1]), keys)
+            misspelt.add((*place[:-1], suggestion(str(place[-1]), keys)))
+        causes[place] = {"missing": "missing", "model_type": "should be a table of keys"}.get(
+            each["type"], cause[0].lower() + cause[1:] if cause.startswith("Input") else cause
+        )
+    return [
+        ": ".join(filter(None, [_dotted(place), cause]))
+        for place, cause in causes.items()
+        if not (cause == "missing" and place in misspelt)
+    ]
+
+
+def _dotted(place: tuple[int | str, ...]) -> str:
+    parts = (f" #{part + 1}" if isinstance(part, int) else f".{part[:60]}" for part in place)
+    return "".join(parts).removesuffix(".[key]")[1:]
+
+
+def _table_at(model: type[BaseModel], place: tuple[int | str, ...]) -> type[BaseModel]:
+    """Parts of `place` that are no fields are places in a list or a mapping."""
+    for part in place:
+        field = model.model_fields.get(str(part))
+        inner = [field.annotation] if field else []
+        for annotation in inner:
+            if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+                model = annotation
+            inner += get_args(annotation)
+    return model
 
 
 def write(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step, making its folder if need be."""
     with blaming(path):
         target = path.resolve()
-        if target.exists() and not target.is_file() and not target.is_dir():
-            raise InputError(f"{path}: not a regular file")
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{uuid.uuid4().hex}.part")
         try:
@@ -129,6 +155,8 @@ def write(path: Path, content: str | bytes) -> None:
                 file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ Importing this module registers `trundle/Drive-v0` and `trundle/Route-v0`.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,9 @@ from trundle.routes.learner import EPISODE_S
 from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import advance
+from trundle.sim.run import advance, stop_of
 from trundle.sim.scene import scene_of
-from trundle.sim.score import FULL_RUN_S, End, Run, score
+from trundle.sim.score import FULL_RUN_S, Run, score
 from trundle.sim.trace import Trace, blank_trace, slots_in
 from trundle_core import actions, controller, lcs, odometry, pilot, rng, sensing
 
@@ -35,13 +36,22 @@ except ImportError:
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
 
-_MAX_SECONDS = 36_000
 _BUMP_M = 0.3
-_OUTCOME_M = {"goal": 10.0, "contact": -10.0, "timeout": 0.0}
+_OUTCOME_M = {"goal": 10.0, "contact": -10.0}
+
+
+def _numbers(values: Sequence[float], name: str, form: str) -> list[float]:
+    with suppress(TypeError, ValueError):
+        numbers = [float(value) for value in values]
+        if len(numbers) == len(form.split()) and all(map(math.isfinite, numbers)):
+            return numbers
+    raise InputError(f"{name} is ({form}), not {values!r}")
 
 
 class DriveEnv(gymnasium.Env[Observation, np.int64]):
     """Drive without contact. A step is one action, and any reflex that it sets off."""
+
+    task: Task | None = None
 
     def __init__(
         self,
@@ -54,11 +64,9 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         scale: float | None = None,
     ) -> None:
         """`ground` may be a range, such as `room:1-50`; each episode then draws one."""
-        if not 1 <= seconds <= _MAX_SECONDS:
-            raise InputError(f"an episode lasts 1 to {_MAX_SECONDS} seconds, not {seconds}")
         self.grounds = [ground] if isinstance(ground, Ground) else load_grounds([ground], scale)
         self.rover = rover if isinstance(rover, Rover) else load_rover(rover)
-        self._start = None if start is None else Pose(*map(float, start))
+        self._start = None if start is None else Pose(*_numbers(start, "start", "x, y, deg"))
         for each in self.grounds:
             each.check_places(self.rover.body.radius_m, self._start)
         self._seconds, self._slots = seconds, slots_in(seconds)
@@ -103,8 +111,8 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
 
     def run(self) -> Run:
         """The episode so far, scored as `trundle evaluate` would, with its trace for a report."""
-        end: End = "contact" if self._body["contact"] else "timeout"
-        return score(self._ground, self._rows(), end, self._seconds)
+        stop, radius_m = stop_of(self._body, self._brain), self.rover.body.radius_m
+        return score(self._ground, self._rows(), stop, self._seconds, radius_m, self.task)
 
     def _aim(self) -> None:
         """There is no goal."""
@@ -146,6 +154,8 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
 class RouteEnv(DriveEnv):
     """Reach a goal, knowing the way to it only by odometry."""
 
+    task: Task
+
     def __init__(
         self,
         ground: str | Path | Ground = "a1",
@@ -160,7 +170,7 @@ class RouteEnv(DriveEnv):
         super().__init__(ground, start=start, seconds=seconds, **settings)
         arena, *others = self.grounds
         self._start = self._start or arena.start
-        target = arena.goal if goal is None else Point(*map(float, goal))
+        target = arena.goal if goal is None else Point(*_numbers(goal, "goal", "x, y"))
         if others or not self._start or not target:
             raise InputError("a route needs one ground, with start=(x, y, deg) and goal=(x, y)")
         arena.check_places(self.rover.body.radius_m, self._start, target)
@@ -172,11 +182,6 @@ class RouteEnv(DriveEnv):
             np.array([*far_m, self._reach_m, self._reach_m, 1, 1], np.float32),
         )
 
-    def run(self) -> Run:
-        trace = self._rows()
-        end = self.task.end(trace, bool(self._body["contact"]), self._status[controller.ENDED])
-        return score(self._ground, trace, end, self._seconds, route=True)
-
     def _aim(self) -> None:
         controller.aim(self._brain, *self.task.integers())
 
@@ -187,7 +192,7 @@ class RouteEnv(DriveEnv):
         (place_now, _), goal = self._believed(), complex(*self.task.goal)
         nearer_m = abs(goal - place_before) - abs(goal - place_now)
         bumps = int(self._status[controller.FAILURES] - firings)
-        outcome_m = 0.0 if self._going else _OUTCOME_M[self.run().end]
+        outcome_m = 0.0 if self._going else _OUTCOME_M.get(self.run().end, 0.0)
         return nearer_m - abs(place_now - place_before) / 2 - _BUMP_M * bumps + outcome_m
 
     def _believed(self) -> tuple[complex, complex]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from trundle import files
 from trundle.errors import InputError
+from trundle.spelling import unknown
 
 MAX_ROWS = 500_000  # 17 hours of driving
 
@@ -40,7 +41,7 @@ class Row:
         """Which of the `known` words the cell holds, in any letter case."""
         text = self.cells[column]
         if text.lower() not in known:
-            raise self.fault(files.unknown(column, text, known))
+            raise self.fault(unknown(column, text, known))
         return known.index(text.lower())
 
 

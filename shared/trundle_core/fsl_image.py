@@ -5,7 +5,7 @@ import struct
 from . import fsl, trail
 from .native import const, ptr32
 
-_HEAD = "<%dH2IHBI" % (fsl.HEAD - 2)  # noqa: UP031
+_HEAD = "<%dH2IHBI" % (fsl.GROUND - 2)  # noqa: UP031
 HEAD_BYTES = struct.calcsize(_HEAD)
 _RULE = "<6H"  # its number, and five q-values
 _RULE_BYTES = const(12)
@@ -19,7 +19,7 @@ def size(rules: ptr32, route: ptr32) -> int:
 
 def dump(rules: ptr32, route: ptr32, data: memoryview, at: int) -> None:
     """Write `size` bytes from `at`. Rules that have learned nothing are left out."""
-    head = [rules[word] for word in range(fsl.HEAD)]
+    head = [rules[word] for word in range(fsl.GROUND)]
     head += [_learned(rules), route[trail.BEST_POINTS], route[trail.BEST_MM]]
     struct.pack_into(_HEAD, data, at, *head)
     at += HEAD_BYTES
@@ -38,7 +38,7 @@ def check(data: memoryview, at: int, end: int) -> None:
     if end < at + HEAD_BYTES:
         raise ValueError("policy has the wrong length")
     head = struct.unpack_from(_HEAD, data, at)
-    count, points, best_mm = head[fsl.HEAD :]
+    count, points, best_mm = head[fsl.GROUND :]
     if count > fsl.MAX_RULES or points > trail.MAX_POINTS or end != at + _size(count, points):
         raise ValueError("policy has the wrong length")
     if (
@@ -59,9 +59,9 @@ def load(rules: ptr32, route: ptr32, data: memoryview, at: int) -> None:
     fsl.forget(rules)
     trail.forget(route)
     head = struct.unpack_from(_HEAD, data, at)
-    for word in range(fsl.HEAD):
+    for word in range(fsl.GROUND):
         rules[word] = head[word]
-    count, route[trail.BEST_POINTS], route[trail.BEST_MM] = head[fsl.HEAD :]
+    count, route[trail.BEST_POINTS], route[trail.BEST_MM] = head[fsl.GROUND :]
     for row in range(count):
         fields = struct.unpack_from(_RULE, data, at + _size(row, 0))
         for action in range(fsl.ACTIONS):

@@ -6,24 +6,29 @@ Viper checks no bounds, so `check` refuses whatever could lead an engine out of 
 import struct
 from binascii import crc32
 
-from . import controller, fsl_image, lcs, sensing
+from . import controller, fsl, fsl_image, lcs, sensing
 from .native import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .controller import Brain
 
-VERSION = const(1)
+# An image has the first version that can hold it. The second adds the route's ground.
+_PLAIN = const(1)
+_WITH_GROUND = const(2)
 
 _MAGIC = b"TRPL"
 _HEAD = "<4sB24H%dHH" % lcs.SETTINGS  # noqa: UP031
 _HEAD_BYTES = struct.calcsize(_HEAD)
 _RULE = "<HHIH"  # care, value, action << 24 | strength, baseline
 _RULE_BYTES = const(10)
+_GROUND_BYTES = const(4)
 _CRC_BYTES = const(4)
 _THRESHOLDS = const(24)
 
-MAX_BYTES = _HEAD_BYTES + lcs.MAX_RULES * _RULE_BYTES + fsl_image.MAX_BYTES + _CRC_BYTES
+MAX_BYTES = (
+    _HEAD_BYTES + lcs.MAX_RULES * _RULE_BYTES + fsl_image.MAX_BYTES + _GROUND_BYTES + _CRC_BYTES
+)
 
 
 def dump(brain: "Brain", buffer: bytearray) -> memoryview:
@@ -31,12 +36,16 @@ def dump(brain: "Brain", buffer: bytearray) -> memoryview:
     senses, rules = brain[controller.SENSES], brain[controller.RULES]
     count = int(rules[lcs.COUNT])
     fuzzy, route = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
-    data = memoryview(buffer)[: _rules_end(count) + fsl_image.size(fuzzy, route) + _CRC_BYTES]
+    version, end = _PLAIN, _rules_end(count) + fsl_image.size(fuzzy, route)
+    if fuzzy[fsl.GROUND]:
+        struct.pack_into("<I", buffer, end, fuzzy[fsl.GROUND])
+        version, end = _WITH_GROUND, end + _GROUND_BYTES
+    data = memoryview(buffer)[: end + _CRC_BYTES]
     fsl_image.dump(fuzzy, route, data, _rules_end(count))
     head = sensing.levels(senses)
     head += [rules[setting] for setting in range(lcs.SETTINGS)]
     head.append(count)
-    struct.pack_into(_HEAD, data, 0, _MAGIC, VERSION, *head)
+    struct.pack_into(_HEAD, data, 0, _MAGIC, version, *head)
     for number in range(count):
         care, value, action, strength, baseline = lcs.row(rules, number)
         at = _rules_end(number)
@@ -52,8 +61,12 @@ def check(data: memoryview) -> None:
     end = len(data) - _CRC_BYTES
     if struct.unpack_from("<I", data, end)[0] != crc32(data[:end]):
         raise ValueError("policy checksum is wrong")
-    if data[4] != VERSION:
+    if data[4] == _WITH_GROUND:
+        end -= _GROUND_BYTES
+    elif data[4] != _PLAIN:
         raise ValueError("policy is from a newer Trundle")
+    if _ground(data) > fsl.MAX_GROUND:
+        raise ValueError("policy has a route setting out of range")
     thresholds, settings, count = _head(data)
     if count > lcs.MAX_RULES:
         raise ValueError("policy has the wrong length")
@@ -92,6 +105,12 @@ def load(brain: "Brain", data: memoryview) -> None:
         rules[setting] = value
     lcs.fill(rules, (_rule(data, number) for number in range(count)))
     fsl_image.load(brain[controller.FUZZY_RULES], brain[controller.ROUTE], data, _rules_end(count))
+    brain[controller.FUZZY_RULES][fsl.GROUND] = _ground(data)
+
+
+def _ground(data: memoryview) -> int:
+    at = len(data) - _CRC_BYTES - _GROUND_BYTES
+    return struct.unpack_from("<I", data, at)[0] if data[4] == _WITH_GROUND else 0
 
 
 def _rules_end(count: int) -> int:

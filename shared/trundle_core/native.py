@@ -6,12 +6,14 @@ The board gets `native_board.py` under this name, where `@micropython.viper` is 
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,6 +24,30 @@ class ptr32(Protocol):  # noqa: N801 (viper knows it by this name)
     def __getitem__(self, index: int, /) -> int: ...
     def __setitem__(self, index: int, value: int, /) -> None: ...
     def __len__(self) -> int: ...
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """What cannot be read is compiled again, and what cannot be written is not kept."""
+
+    def __init__(self, function: Callable[..., Any], key: str) -> None:
+        super().__init__(function)
+        self._key = key
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        # If our folder is read-only numba chooses another, whose name lacks the key.
+        return self._key, super()._index_key(signature, codegen)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 class Compiler:
@@ -41,10 +67,13 @@ class Compiler:
     def __call__(self, function: Function) -> Function:
         settings = cast(Any, numba.config)
         theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(self._folder)
+        dispatcher = numba.njit(**self._options)(function)
         try:
-            return cast(Function, numba.njit(cache=True, **self._options)(function))
+            with suppress(RuntimeError):  # there is nowhere at all to write
+                dispatcher._cache = _Cache(function, self._folder.name)
         finally:
             settings.CACHE_DIR = theirs
+        return cast(Function, dispatcher)
 
 
 class _MicroPython:

@@ -39,12 +39,14 @@ WORKING_POLICY = const(1)  # the one in memory: on trial, or changed by learning
 ROVER_FILE = const(2)
 SAVED_LOG = const(3)
 INFO = const(4)
+LEARNED = const(5)  # what was set aside, or could not be stored
 
 # An order's flags.
 TRIAL = const(1)  # use the working policy, not the stored one
 KEEP = const(2)  # store what has been learned, once stopped
 UNTIL_FAILURE = const(4)
 ON_BUTTON = const(8)  # do not start now: this is what the button will start
+SET_ASIDE = const(16)  # keep what has been learned in a file of its own, for the host to judge
 
 # A run's state, by its place here. All but the first two say why it ended.
 STATES = (

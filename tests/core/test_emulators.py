@@ -9,7 +9,7 @@ from benchmarks.emulator import disagreements, emulate
 from benchmarks.leaves import record_calls
 from benchmarks.mpy import viper_code
 from benchmarks.processors import PROCESSORS
-from benchmarks.workloads import DRIVING, ROUTING, hundred_rules, random_rules
+from benchmarks.workloads import DRIVING, ROUTING, by_the_paper, hundred_rules, random_rules
 from trundle.grounds import Point, Pose
 from trundle.policy import Policy, Rule, load_policy
 from trundle.policy.brain import make_brain
@@ -26,10 +26,10 @@ each_processor = pytest.mark.parametrize("processor", PROCESSORS, ids=lambda eac
 def calls():
     recorded = []
     for policy, order, decisions in [
-        (Policy(hundred_rules()), DRIVING, 80),
-        (Policy(random_rules(100, random.Random(0), tested=0.67)), DRIVING, 20),
+        (by_the_paper(hundred_rules()), DRIVING, 80),
+        (by_the_paper(random_rules(100, random.Random(0), tested=0.67)), DRIVING, 20),
         (load_policy("default"), DRIVING, 150),
-        (Policy((Rule(0, 0, 0, 50),)), DRIVING, 40),  # so weak that it is rescaled
+        (by_the_paper((Rule(0, 0, 0, 50),)), DRIVING, 40),  # so weak that it is rescaled
         (load_policy("default"), replace(ROUTING, task=NEAR), 300),
         (Policy(route_learning=RouteLearning(inputs=fsl.RANGES)), ROUTING, 60),
     ]:
@@ -54,7 +54,9 @@ def test_every_call_gives_the_hosts_result_and_arrays(processor, calls):
 def test_instruction_counts_stay_within_their_budgets(processor):
     """A count is the same on every run, unlike a time."""
     run = [
-        call for call in record_calls(Policy(hundred_rules()), DRIVING, 12)[0] if call.decision > 0
+        call
+        for call in record_calls(by_the_paper(hundred_rules()), DRIVING, 12)[0]
+        if call.decision > 0
     ]
     counted = list(zip(run, emulate(processor, run), strict=True))
     assert 100 < max(out.instructions for call, out in counted if call.name == "match") <= 1500

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.rovers import rover_file
-from trundle.deploy.bundle import provision
 from trundle.deploy.install import deploy
 from trundle.link.board import Board
 from trundle.policy import load_policy
 from trundle.virtual.board import VirtualBoard
 from trundle.virtual.interpreter import micropython
+from trundle.virtual.provision import provision
 
 LITTLEFS = """
 import hashlib, os, sys, vfs

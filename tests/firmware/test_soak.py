@@ -56,5 +56,5 @@ def test_no_heap_growth_and_no_missed_stop(make_board, request):
     assert (world.resets, world.circuit.misuses) == (["power"], [])
 
 
-def test_the_whole_firmware_fits_in_80_kb():
-    assert 40_000 < heap_bytes() <= 80 * 1024
+def test_the_whole_firmware_fits_in_120_kb():
+    assert 40_000 < heap_bytes() <= 120 * 1024

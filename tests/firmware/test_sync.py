@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.workloads import random_rules
+from trundle import backups
 from trundle.errors import BoardError
-from trundle.link import archive
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, compare
@@ -121,7 +121,7 @@ def test_what_a_board_has_learned_is_saved_before_a_push(make_board):
     learned = board.pull()
     saved = board.push(load_policy("reflex"))
     assert load_policy(saved) == learned != untaught
-    assert saved.parent == archive.folder("virtual")
+    assert saved.parent == backups.folder("virtual")
 
 
 def test_verify_catches_one_changed_strength(make_board):

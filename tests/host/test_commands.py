@@ -8,20 +8,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.workloads import hundred_rules
-from tests.support.tools import outside_data
+from tests.support.tools import outside_data, snapshot
 from trundle.policy import Policy, save_policy
 from trundle.policy.text import DEFAULT_PATH
 
 VIRTUAL = ("--port", "virtual")
-
-
-def snapshot(*folders):
-    return {
-        path: path.read_bytes()
-        for folder in folders
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
 
 
 def test_help_imports_nothing_heavy():

@@ -7,17 +7,18 @@ from dataclasses import replace
 import pytest
 
 from tests.support.rovers import rover_file
+from trundle import backups
 from trundle.deploy import flash
-from trundle.deploy.bundle import compiled_modules, provision
+from trundle.deploy.bundle import compiled_modules
 from trundle.deploy.install import check_runtime, deploy
 from trundle.deploy.remote import Survey
 from trundle.errors import BoardError, InputError
-from trundle.link import archive
 from trundle.link.orders import Order
 from trundle.link.rehearsal import verify
 from trundle.policy import load_policy
 from trundle.rover import load_rover
 from trundle.virtual.board import VirtualBoard
+from trundle.virtual.provision import provision
 from trundle.virtual.server import serve_in_background
 
 ESP32 = Survey((1, 28, 0), 10 << 10 | 3 << 8 | 6, "Generic ESP32 module with ESP32", "", {}, {})
@@ -149,10 +150,10 @@ def test_flash_saves_the_policy_and_asks_before_it_erases(
     make_board, trundle, tmp_path, monkeypatch, answer
 ):
     world, erased = make_board().port, []
-    for path in archive.folder("virtual").iterdir():
+    for path in backups.folder("virtual").iterdir():
         path.unlink()
     monkeypatch.setattr(
-        flash, "write_image", lambda *_: erased.append(list(archive.folder("virtual").iterdir()))
+        flash, "write_image", lambda *_: erased.append(list(backups.folder("virtual").iterdir()))
     )
     monkeypatch.setattr(sys, "stdin", io.StringIO(answer + "\n"))
     with serve_in_background(world) as url:
@@ -168,7 +169,7 @@ def test_flash_erases_nothing_if_it_cannot_read_a_board_that_answers(
 ):
     world = make_board().port
     (world.flash / "policy.bin").unlink()
-    (world.flash / "policy.bin").mkdir()
+    (world.flash / "policy.bin").symlink_to("unreadable")
     monkeypatch.setattr(flash, "write_image", lambda *_: pytest.fail("erased"))
     with serve_in_background(world) as url:
         assert trundle("flash", image_file(tmp_path), "--port", url, "--yes").status == 1

@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -6,10 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.evolving import askew, small_wheel
+from tests.support.tools import CASES
 from trundle import published
-from trundle.evolution.breeders import Fitted
-from trundle.evolution.fitting import fit
+from trundle.evolution.breeders import Offline
 from trundle.evolution.session import evolve
 from trundle.evolution.trials import ByButton, OnCable, Plan, Record, Trial
 from trundle.grounds import Pose, load_ground
@@ -18,11 +16,12 @@ from trundle.policy.brain import make_brain, policy_of
 from trundle.policy.model import STEADY_LEARNING
 from trundle.rover import load_rover
 from trundle.sim.evaluate import evaluate
-from trundle.training.course import training_grounds
+from trundle.sim.exam import Exam
 from trundle.virtual.operator import VirtualOperator
 from trundle_core import actions, controller, lcs
 
 DEFAULT, ROVER = load_policy("default"), load_rover()
+EXAM = Exam(ROVER)
 
 
 def on_cable(board):
@@ -49,29 +48,36 @@ def test_blame_moves_strength_only_after_a_failure():
 def test_from_random_rules_it_learns_to_drive_a_track(make_board):
     board = make_board("loop", policy=None)
     first = published.random_policy(100, np.random.default_rng(0))
-    breeder = Fitted(ROVER, 0, None, generations=5)
-    steps = list(evolve(on_cable(board), breeder, 8, first))
-    assert breeder.finding == ""
+    breeder = Offline(ROVER, 0, None, generations=5)
+    steps = list(evolve(on_cable(board), breeder, EXAM, 8, first))
     best = [step for step in steps if step.best]
     assert best[-1].record.between_failures_m > 3 * best[0].record.between_failures_m
     assert board.pull() == best[-1].policy
     assert sum(run.passed for run in evaluate(board.pull(), [load_ground("loop")], runs=5)) >= 4
 
 
-@pytest.mark.parametrize(("failures", "replaced"), [(3, False), (1, True)])
-def test_only_a_better_record_replaces_the_users_policy(make_board, failures, replaced):
+@pytest.mark.parametrize(
+    ("failures", "competent", "replaced"), [(3, True, False), (1, True, True), (1, False, False)]
+)
+def test_only_a_better_record_that_is_no_worse_in_general_replaces_the_users_policy(
+    make_board, failures, competent, replaced
+):
     """Being the best of a line that began elsewhere is not enough."""
-    board, first, child = make_board(), Policy(), Policy((Rule(0, 0, actions.AHEAD),))
+    six = load_policy(CASES / "six-rules.toml")
+    (stored, child), first = (six, DEFAULT) if competent else (DEFAULT, six), Policy()
+    board = make_board(policy=None)
+    board.push(stored)
     records = {
-        DEFAULT: Record(40, 2, 180),
+        stored: Record(40, 2, 180),
         first: Record(40, 9, 180),
         child: Record(40, failures, 180),
     }
     tester = SimpleNamespace(board=board, trial=lambda policy, _: Trial(policy, records[policy]))
     breeder = SimpleNamespace(plan=Plan(True, 120, 1), proof_after_s=0, breed=lambda _: child)
-    (proof,) = (step for step in evolve(tester, breeder, 15, first) if step.kind == "proof")
+    (proof,) = (step for step in evolve(tester, breeder, EXAM, 15, first) if step.kind == "proof")
     assert (proof.best, proof.stored) == (True, replaced)
-    assert board.pull() == (child if replaced else DEFAULT)
+    assert ("worse in general" in proof.remark) == (not competent)
+    assert board.pull() == (child if replaced else stored)
 
 
 @pytest.mark.parametrize("resets", [False, True])
@@ -93,7 +99,7 @@ def test_with_the_cable_out_each_plugging_in_ends_a_trial(make_board, resets):
     candidate = replace(DEFAULT, learning=Learning())
     trial = ByButton(board, away).trial(candidate, Plan(True, 60, 1))
     assert (len(visits), round(trial.record.seconds)) == (2, 20)
-    assert (trial.policy == candidate) == resets
+    assert trial.policy != candidate  # its credit outlives a reset
     assert board.pull() == DEFAULT
 
 
@@ -106,19 +112,11 @@ def test_a_stall_counts_as_a_failure_and_the_rover_is_freed(make_board):
     assert (record.failures, faults.jammed_wheel) == (1, None)
 
 
-@pytest.mark.parametrize(
-    ("truth", "finding"),
-    [
-        (ROVER, ""),
-        (askew("cross_right", 40), "cross_right .* left"),
-        (small_wheel(0.8), "left wheel"),
-    ],
-    ids=["sound", "askew", "wheel"],
-)
-def test_the_logs_alone_tell_what_is_wrong(make_board, truth, finding):
-    logs = on_cable(make_board("track:9", rover=truth)).trial(DEFAULT, Plan(False, 180, 99)).logs
-    found = fit(ROVER, DEFAULT, logs, training_grounds(24, 0), 0, None).finding
-    assert re.search(finding or "^$", found)
+def test_three_minutes_from_random_rules_breed_and_prove(trundle):
+    line = "evolve --port virtual --from random --minutes 3 --json"
+    result = trundle(*line.split()).json
+    assert [trial["kind"] for trial in result["trials"]][:3] == ["start", "learning", "proof"]
+    assert result["replaced"] and result["best_m"] > result["first_m"]
 
 
 def test_the_command_keeps_each_generation_of_the_published_system(trundle):

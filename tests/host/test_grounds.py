@@ -85,7 +85,7 @@ def test_a_pixel_that_is_not_opaque_is_unknown(tmp_path):
         ("ros1_testmap/testmap.yaml", (71, 29, 0)),
         ("ros1_tenbyten/TenByTen.yaml", (78, 20, 2)),
         ("tb3_world/map.yaml", (7939, 795, 138722)),
-        ("nav2_depot/depot.yaml", (179481, 5947, 0)),
+        ("nav2_depot/depot.yaml", (170587, 5947, 8894)),
         ("nav2_smoothers/smoothers_world.yaml", (79424, 10576, 0)),
         ("f1_stata/stata_basement.yaml", (309721, 1939279, 0)),
     ],

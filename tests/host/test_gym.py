@@ -65,7 +65,7 @@ def test_a_route_that_runs_out_of_time_is_truncated():
     ("name", "settings", "cause"),
     [
         ("Drive", {"start": (3, 2, 0)}, "inside a wall"),
-        ("Drive", {"seconds": 0}, "1 to 36000 seconds"),
+        ("Drive", {"seconds": 0}, "up to 36,000 seconds"),
         ("Route", {"ground": "loop"}, "needs one ground, with start"),
         ("Route", {"goal": (2, 0.5)}, "inside a wall"),
     ],

@@ -194,7 +194,7 @@ def test_an_evaluation_is_read_back_from_another_folder(driven, tmp_path, capsys
         ("a.json", '{"sources": {"version": 1, "command": ""}, "runs": [{}]}', "r.html", "missing"),
         ("a.csv", "t_s\n1\n", "r.html", "no column named 'x_m'"),
         ("a.toml", "", "r.html", ".json result or a .csv log"),
-        ("a.csv", "", "a.csv", "ends in .html"),
+        ("a.csv", "", "b.csv", "ends in .html"),
     ],
 )
 def test_bad_input_gets_one_line_and_loses_nothing(tmp_path, capsys, name, text, out, cause):

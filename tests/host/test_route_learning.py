@@ -98,8 +98,11 @@ def test_the_true_pose_decides_whether_it_reached_the_goal():
         goal_radius_m=0.6,
         keep_traces=True,
     )
-    assert {run.end for run in runs} == {"goal", "timeout"}
-    assert all((run.end == "goal") == (task.miss_m(run.trace) <= 0.6) for run in runs)
+    assert {run.end for run in runs} == {"goal", "missed"}
+    assert all(
+        (run.end == "goal") == (math.dist(run.trace[-1].item()[1:3], task.goal) <= 0.6)
+        for run in runs
+    )
     assert all(run.kind == "route" and run.seconds < 70 for run in runs)
 
 

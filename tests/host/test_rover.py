@@ -25,7 +25,7 @@ from trundle.rover.integers import core_setup, hardware_setup
         ({"pace.ahead_m_s": 0.6}, "above wheels.top_speed"),
         ({"body.radius": 0.1}, "did you mean 'radius_m'"),
         ({"body.radius_m": 100}, "less than or equal"),
-        ({"motors.driver": "l298"}, "did you mean 'l298n'"),
+        ({"motors.driver": "l298"}, "use one of: tb6612, drv8833, l298n"),
     ],
 )
 def test_a_fault_is_named(changes, cause):

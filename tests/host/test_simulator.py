@@ -189,6 +189,7 @@ def test_progress_is_net_and_counts_either_way_round():
             trace_along(shapely.get_coordinates(line.interpolate(along % line.length))),
             end,
             600,
+            0.1,
         )
 
     assert run(61).progress_m == run(-61).progress_m == pytest.approx(61, abs=0.01)
@@ -202,7 +203,7 @@ def test_a_room_asks_two_cells_a_square_metre_and_little_of_the_reflex():
 
     def passes(count, reflexes):
         points = (cells[:count] * 4)[:101]
-        return score(room, trace_along(points, reflexes), "timeout", 600).passed
+        return score(room, trace_along(points, reflexes), "timeout", 600, 0.1).passed
 
     assert (passes(32, 5), passes(31, 5), passes(32, 6)) == (True, False, False)
 

@@ -6,15 +6,42 @@ import pkgutil
 import signal
 import sys
 import time
+import traceback
+from collections import Counter
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
-from trundle.cli import commands
+from trundle.cli import commands, output
 from trundle.errors import InputError, TrundleError
 
 _GROUPS = {"reproduce": "Run a paper's experiments, or compare drivers, and print the results."}
 _INTERRUPTED = 130
 _TIDYING_S = 2
+_NAMED_ONCE = {
+    "goal",
+    "start",
+    "waypoints",
+    "policy",
+    "start_from",
+    "rover",
+    "ground",
+    "out",
+    "log",
+}
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Where a file or a place is named twice, the first would be dropped without a word."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple and option.name in _NAMED_ONCE:
+                raise InputError(f"{option.opts[0]} is given {times} times, and takes one")
+        return super().parse_args(ctx, args)
 
 
 def build() -> typer.Typer:
@@ -32,19 +59,26 @@ def build() -> typer.Typer:
             groups[group] = typer.Typer(help=_GROUPS[group], rich_markup_mode=None)
             app.add_typer(groups[group], name=group)
         handler = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        groups.get(group, app).command(name)(handler)
+        groups.get(group, app).command(name, cls=_Command)(handler)
     return app
 
 
 def run(arguments: list[str]) -> int:
     try:
-        status = build()(arguments or ["--help"], prog_name="trundle", standalone_mode=False)
+        with output.notes():
+            status = build()(arguments or ["--help"], prog_name="trundle", standalone_mode=False)
     except TrundleError as error:
         return _fail(str(error), error.exit_status)
     except typer.TyperException as error:
         return _fail(error.format_message(), InputError.exit_status)
     except typer.Abort:
         return _fail("cancelled", _INTERRUPTED)
+    except OSError as error:
+        return _fail(
+            ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))), 1
+        )
+    except MemoryError:
+        return _fail("this computer has run out of memory", 1)
     return status if isinstance(status, int) else 0
 
 
@@ -59,7 +93,23 @@ def main() -> None:
             raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, interrupt)
-    sys.exit(run(sys.argv[1:]))
+    for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # as under nohup
+            signal.signal(signal.Signals[name], lambda *_: signal.raise_signal(signal.SIGINT))
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(place.filename).name}, line {place.lineno}"
+        sys.exit(
+            _fail(f"a fault in Trundle itself: {error!r} in {where}; PYTHONDEVMODE=1 shows more", 1)
+        )
 
 
 def _fail(message: str, status: int) -> int:

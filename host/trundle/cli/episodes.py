@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trundle import files
+from trundle import outputs as gate
 from trundle.cli import runs as show
-from trundle.cli.output import note, table
+from trundle.cli.output import table
 from trundle.grounds import Ground
-from trundle.pictures.plots import picture_format, save_figure
+from trundle.pictures.plots import save_figure
 from trundle.policy import Policy, save_policy
 from trundle.routes.learner import Episode, Learner
 from trundle.routes.picture import route_figure
 from trundle.routes.shortest import shortest_m
 from trundle.rover import Rover
 from trundle.sim.goal import Task
+from trundle.sim.trace_folder import TraceFolder
 
 
 class Outputs(NamedTuple):
@@ -21,13 +22,9 @@ class Outputs(NamedTuple):
     traces: Path | None
     picture: Path | None
 
-    def check(self) -> None:
-        """Refuse now what could not be written after the episodes."""
-        show.check_trace_folder(self.traces)
-        for path in filter(None, (self.policy, self.picture)):
-            files.check_writable(path)
-        if self.picture:
-            picture_format(self.picture)
+    def check(self, *inputs: Path | None) -> None:
+        wanted = [(self.policy, gate.POLICY), (self.picture, gate.PICTURE)]
+        gate.check(*wanted, *TraceFolder(self.traces).outputs(), inputs=inputs)
 
 
 def report(
@@ -44,26 +41,37 @@ def report(
     if outputs.policy:
         save_policy(learned, outputs.policy)
     runs = [episode.run for episode in episodes]
-    records = show.run_records(runs, outputs.traces)
+    folder = TraceFolder(outputs.traces)
+    for run in runs:
+        folder.add(run)
     if outputs.picture and episodes:
         save_figure(route_figure(ground, task, episodes, learned.route_learning), outputs.picture)
 
     least_m = shortest_m(ground, task, rover.body.radius_m)
     naive = Learner(Policy(learned.rules, learned.levels_mm), rover, seed=seed)
     alone = naive.episode(ground, task, seconds, learning=False)
+    reckoned = any(run.judged_by == "odometry" for run in runs)
     rows: list[tuple[object, ...]] = [
-        ("episode", "end", "path", "of shortest", "decisions", "bumps")
+        ("episode", "end", "path", "of shortest", "decisions", "bumps", "")
     ]
-    for name, episode in [*enumerate(episodes, 1), ("prior alone", alone)]:
+    for name, episode in [
+        *enumerate(episodes, 1),
+        ("prior alone" + ", simulated" * reckoned, alone),
+    ]:
         run = episode.run
-        end = "stopped outside the goal" if episode.stopped and not run.passed else run.end
         lengths = f"{run.path_m:.2f} m", f"{run.path_m / least_m:.2f}"
-        rows.append((name, end, *lengths, run.decisions, run.reflex_firings))
+        rows.append(
+            (name, run.end_words, *lengths, run.decisions, run.reflex_firings, run.why or "")
+        )
     best_m = learned.route.best_mm / 1000 if learned.route and learned.route.best_cm else None
     lines = [*table(rows), "", f"The shortest way to the goal's edge is {least_m:.2f} m."]
     if best_m:
         lines[-1] += f" The best route kept, to its middle, is {best_m:.2f} m."
-    if 4 * sum(episode.stopped and not episode.run.passed for episode in episodes) > len(runs):
+    if reckoned:
+        lines.append(
+            "Only the rover's own reckoning stands behind these: see where it truly stopped."
+        )
+    if 4 * sum(run.end == "missed" for run in runs) > len(runs):
         lines.append("Odometry drifts too far on this route; a larger --goal-radius allows for it.")
     if episodes and not any(episode.stopped for episode in episodes):
         lines.append("It never arrived. Allow more --seconds, or show it the way: `trundle teach`.")
@@ -72,14 +80,8 @@ def report(
         **(show.summary(runs) if runs else {}),
         "shortest_m": least_m,
         "best_route_m": best_m,
-        "prior_alone": show.run_records([alone.run], None)[0],
+        "prior_alone": show.run_records([alone.run])[0],
         "policy": outputs.policy and str(outputs.policy),
-        "runs": records,
+        "runs": show.run_records(runs, folder.paths),
     }
     return result, lines
-
-
-def warn_of_loss(policy: Policy, task: Task) -> None:
-    if policy.route and not policy.route.leads_to(task.goal):
-        x_m, y_m = (mm / 1000 for mm in policy.route.goal_mm)
-        note(f"A policy holds one route: this one takes the place of that to ({x_m:g}, {y_m:g}).")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MAX_SECONDS = 36_000
 
 GROUND_HELP = (
-    "A built-in name, track:N, room:N-M, a .toml of polygons, a ROS map's .yaml or a .png."
+    "A built-in name, track:N, room:N-M, a .toml of polygons, a ROS map's .yaml or a drawing."
 )
 
 
@@ -35,7 +35,9 @@ RoverName = Annotated[
 ]
 Scale = Annotated[
     float | None,
-    Option("--scale", metavar="M", help="The width of a .png plan's pixel, in metres."),
+    Option(
+        "--scale", metavar="M", callback=finite, help="The width of a drawing's pixel, in metres."
+    ),
 ]
 Seed = Annotated[
     int,
@@ -52,6 +54,9 @@ Port = Annotated[
         metavar="PORT",
         help="A serial device, a pyserial URL or `virtual`. A lone USB board is found unasked.",
     ),
+]
+Unsafe = Annotated[
+    bool, Option("--unsafe", help="Go on even if this policy crashes this rover in the simulator.")
 ]
 Every = Annotated[bool, Option("--all", help="Every board on USB, one after another.")]
 VirtualGround = Annotated[

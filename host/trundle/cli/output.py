@@ -1,14 +1,49 @@
 """Results go to stdout, as text or as one JSON object. Progress goes to stderr."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trundle.grounds import Ground
+    from trundle.rover import Rover
+
+
+class _Notes(logging.Handler):
+    """Prints each of the library's warnings once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._seen:
+            self._seen.add(message)
+            note(message)
+
+
+@contextmanager
+def notes() -> Iterator[None]:
+    log, handler = logging.getLogger("trundle"), _Notes()
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def remark_on(grounds: "Iterable[Ground]", rover: "Rover") -> None:
+    """On those that came from the user's files. Call it once the input has passed its checks."""
+    for ground in dict.fromkeys(grounds):
+        for remark in ground.remarks(rover.body.radius_m) if ground.files else ():
+            note(remark)
 
 
 def emit(as_json: bool, result: dict[str, Any], lines: Iterable[str]) -> None:
@@ -23,7 +58,7 @@ def table(rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 @contextmanager
-def progress(title: str, total: int | None) -> Iterator[Callable[..., None]]:
+def progress(title: str, total: int | None, shown: bool = True) -> Iterator[Callable[..., None]]:
     """Yields `step(remark="", by=1)`. The bar shows only on a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
@@ -36,7 +71,7 @@ def progress(title: str, total: int | None) -> Iterator[Callable[..., None]]:
     )
     console = Console(stderr=True)
     with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns, console=console, transient=True, disable=not (shown and console.is_terminal)
     ) as bar:
         task = bar.add_task(title, total=total, remark="")
         yield lambda remark="", by=1: bar.update(task, advance=by, remark=remark)

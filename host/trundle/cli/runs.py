@@ -1,32 +1,19 @@
 """Runs as text, JSON and trace files."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from trundle import files
 from trundle.cli.output import table
 from trundle.sim.score import Run, pass_rate, reflex_share
-from trundle.sim.trace import trace_csv
 
 _MOST_LISTED = 24
 
 
-def check_trace_folder(folder: Path | None) -> None:
-    if folder:
-        files.check_writable(folder / "run.csv")
-
-
-def run_records(runs: list[Run], folder: Path | None) -> list[dict[str, Any]]:
-    """Each run as a JSON object, after writing its trace into `folder`, if there is one."""
-    records = []
-    for number, run in enumerate(runs, 1):
-        path = None
-        if folder and run.trace is not None:
-            path = folder / f"run-{number:04}.csv"
-            files.write(path, trace_csv(run.trace))
-        records.append({**vars(run), "trace": path and str(path)})
-    return records
+def run_records(runs: list[Run], traces: Sequence[Path | None] = ()) -> list[dict[str, Any]]:
+    return [{**vars(run), "trace": path and str(path)} for run, path in zip_longest(runs, traces)]
 
 
 def summary(runs: list[Run]) -> dict[str, Any]:
@@ -68,6 +55,11 @@ def run_lines(runs: list[Run]) -> list[str]:
             "room": f"{run.cells} cells",
             "route": f"{run.path_m:.2f} m",
         }[run.kind]
-        share, verdict = f"{reflex_share([run]):.1%}", "pass" if run.passed else "FAIL"
-        rows.append((number, run.ground, run.end, f"{run.seconds:.0f}", covered, share, verdict))
-    return [*table(rows), ""] if listed else []
+        share, verdict = f"{reflex_share([run]):.1%}", "pass" if run.passed else f"FAIL: {run.why}"
+        rows.append(
+            (number, run.ground, run.end_words, f"{run.seconds:.0f}", covered, share, verdict)
+        )
+    more = [f"and {len(listed) - _MOST_LISTED} more that failed; --json has all"] * (
+        len(listed) > _MOST_LISTED
+    )
+    return [*table(rows), *more, ""] if listed else []

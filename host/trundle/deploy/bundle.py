@@ -13,14 +13,16 @@ import mpy_cross
 
 import trundle
 import trundle_core
-from trundle import files
 from trundle.deploy.constants import inline_constants
 from trundle.errors import BoardError
+from trundle.files import Table, Version
 from trundle.rover import Rover
-from trundle.rover.file import parse_rover, read_rover_text, rover_path
+from trundle.rover.file import parse_rover
 from trundle.rover.integers import core_setup, hardware_setup
 
 FOLDERS = ("a", "b")
+PACKAGES = ("trundle_core", "trundle_board")  # in each folder
+IDENTITY = "/identity.json"
 MPY_VERSION = (6, 3)
 
 _ARCHITECTURES = {1: "x86", 2: "x64", 10: "xtensawin", 11: "rv32imc"}
@@ -29,12 +31,35 @@ _CORE = Path(trundle_core.__file__).parent
 _PACKED = Path(trundle.__file__).parent / "firmware"
 FIRMWARE = _PACKED if _PACKED.is_dir() else _CORE.parents[1] / "firmware"
 _ACTIVE = re.compile(r'^FOLDER = "/([ab])"$', re.MULTILINE)
+_PINS = re.compile(r"= \([\d, ]*\)")
+
+
+class Identity(Table):
+    version: Version
+    name: str
+    bench: bool  # it is told of no pin, so it drives none
+    rover: str  # the rover file, as the user wrote it
+
+    def description(self) -> Rover:
+        return parse_rover(self.rover, f"the rover file on {self.name}")
+
+    def stored(self) -> bytes:
+        return self.model_dump_json().encode()
 
 
 @dataclass(frozen=True)
 class Bundle:
     contents: dict[str, bytes]  # by path, within one of FOLDERS
     boot_py: bytes
+    identity: Identity
+
+    def starters(self, folder: str) -> dict[str, bytes]:
+        """The files outside the folders, in the order that they are to be put in place."""
+        return {
+            IDENTITY: self.identity.stored(),
+            "/boot.py": self.boot_py,
+            "/main.py": main_py(folder),
+        }
 
 
 def architecture(mpy: int) -> str | None:
@@ -49,6 +74,17 @@ def main_py(folder: str) -> bytes:
 def active_folder(main_text: str) -> str | None:
     match = _ACTIVE.search(main_text)
     return match[1] if match else None
+
+
+def is_starter(path: str, data: bytes) -> bool:
+    """Whether this is our boot.py or main.py, unedited."""
+    if path == "/boot.py":
+        return _PINS.sub("= ()", data.decode(errors="replace")) == _source(FIRMWARE / "boot.py")
+    return path == "/main.py" and data in map(main_py, FOLDERS)
+
+
+def fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def firmware_id() -> str:
@@ -74,11 +110,12 @@ def compiled_modules(march: str | None) -> dict[str, bytes]:
     return compiled
 
 
-def build(march: str | None, rover_text: str, rover: Rover, name: str, bench: bool) -> Bundle:
-    """A `bench` board is told of no pin, so it drives none."""
+def build(march: str | None, identity: Identity) -> Bundle:
+    rover, bench = identity.description(), identity.bench
     setup = {
         "version": 1,
-        "name": name,
+        "name": identity.name,
+        "rover": fingerprint(identity.rover.encode()),
         "firmware": firmware_id(),
         "core": core_setup(rover),
         "hardware": None if bench else hardware_setup(rover),
@@ -89,42 +126,11 @@ def build(march: str | None, rover_text: str, rover: Rover, name: str, bench: bo
         {
             **compiled_modules(march),
             "setup.json": json.dumps(setup, separators=(",", ":")).encode(),
-            "rover.toml": rover_text.encode(),
+            "rover.toml": identity.rover.encode(),
         },
         _source(FIRMWARE / "boot.py").replace("= ()", f"= {pins}").encode(),
+        identity,
     )
-
-
-def deployed_rover(flash: Path) -> Path | None:
-    """The rover file in a virtual board's flash folder."""
-    main = flash / "main.py"
-    folder = main.exists() and active_folder(files.read_text(main))
-    return flash / folder / "rover.toml" if folder else None
-
-
-def provision(
-    flash: Path,
-    rover: str | Path | None = None,
-    interpreter: Path | None = None,
-    viper: bool = True,
-) -> None:
-    """Write into a virtual board's flash folder what a deploy would, without the wait."""
-    from trundle.virtual.interpreter import micropython, mpy_version
-
-    path, present = rover_path(rover), deployed_rover(flash)
-    text = read_rover_text(rover)
-    folder, name = flash / FOLDERS[0], "virtual"
-    if present:
-        folder = present.parent
-        name = json.loads(files.read_text(folder / "setup.json"))["name"]
-    march = architecture(mpy_version(interpreter or micropython())) if viper else None
-    bundle = build(march, text, parse_rover(text, path), name, bench=False)
-    contents = {folder / inner: data for inner, data in bundle.contents.items()}
-    contents |= {flash / "boot.py": bundle.boot_py, flash / "main.py": main_py(folder.name)}
-    for target, data in contents.items():
-        if not target.exists() or target.read_bytes() != data:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(data)
 
 
 def _source(path: Path) -> str:

@@ -1,12 +1,15 @@
 """Writing MicroPython itself, with esptool."""
 
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from trundle import files
+from trundle.deploy import belongings
+from trundle.deploy.identity import identities, name_of
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.deploy.remote import NoMicroPython, survey
 from trundle.errors import BoardError, InputError
@@ -25,6 +28,12 @@ class Image:
     path: Path
     chip: str
     offset: int
+
+
+@dataclass(frozen=True)
+class Rescue:
+    saved: list[Path]
+    command: str  # that makes it the board that it was
 
 
 def read_image(path: Path) -> Image:
@@ -48,20 +57,18 @@ def read_image(path: Path) -> Image:
     raise InputError(f"{path}: {fault}; {download_advice(chip)}")
 
 
-def rescue(port: Port) -> list[Path] | None:
-    """Copy the board's policy and rover file to the host. None if MicroPython does not answer."""
+def rescue(port: Port) -> Rescue | None:
+    """Copy all of the user's files to the host. None if MicroPython does not answer."""
     try:
-        found = survey(port)
+        found = survey(port, everything=True)
     except NoMicroPython:
         return None
-    saved = []
-    if policy := found.contents.get("/policy.bin"):
-        saved.append(archive.keep_policy(found.name, policy))
-    if rover := found.deployed("rover.toml"):
-        saved.append(archive.keep(found.name, "rover.toml", rover))
-    elif program := found.contents.get("/main.py"):
-        saved.append(archive.keep(found.name, "main.py", program))
-    return saved
+    saved = belongings.save(found, found.contents, None)
+    policy = found.contents.get("/policy.bin")
+    words = [str(archive.keep_image(name_of(found), policy)) if policy else "default"]
+    if len(known := identities(found)) == 1:
+        words += ["--name", known[0].name, "--rover", str(saved[0]), *["--bench"] * known[0].bench]
+    return Rescue(saved, shlex.join(["trundle", "deploy", *words]))
 
 
 def esptool_arguments(image: Image, port_name: str) -> list[str]:

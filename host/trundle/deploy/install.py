@@ -1,23 +1,36 @@
 """A deploy. The firmware goes into the folder not in use, so an interruption costs nothing."""
 
-import hashlib
-import re
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from trundle.deploy.bundle import FOLDERS, MPY_VERSION, Bundle, architecture, build, main_py
+from trundle.deploy import belongings
+from trundle.deploy.bundle import (
+    FOLDERS,
+    MPY_VERSION,
+    PACKAGES,
+    Bundle,
+    Identity,
+    architecture,
+    build,
+    fingerprint,
+)
+from trundle.deploy.guard import check_pair, check_rover, guard
+from trundle.deploy.identity import check_name, identities, next_identity
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.deploy.remote import Survey, mpremote, survey
 from trundle.errors import BoardError, InputError
-from trundle.link import archive
 from trundle.link.board import Board
+from trundle.link.channel import Channel
 from trundle.link.port import Port
 from trundle.policy import Policy
-from trundle.rover.file import parse_rover, read_rover_text, rover_path
+from trundle.policy.brain import from_image
+from trundle.rover import load_rover
+from trundle.rover.file import read_rover_text
 from trundle.rover.wiring import CHIPS
 
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,24}")
+_DRAFT = ".trundle"  # ends the name of a file that onboard.py is yet to put in place
 
 
 @dataclass(frozen=True)
@@ -29,45 +42,43 @@ class Deployment:
     saved: list[Path]  # the host's copies of what was replaced
 
 
-def check_name(name: str | None) -> None:
-    if name is not None and not _NAME.fullmatch(name):
-        raise InputError(f"a board's name is 1 to 24 of A-Z, a-z, 0-9, - and _, not {name!r}")
-
-
 def deploy(
     port: Port,
     policy: Policy | None,
     rover: str | Path | None = None,
     name: str | None = None,
-    bench: bool = False,
+    bench: bool | None = None,
+    unsafe: bool = False,
 ) -> Deployment:
-    """Whichever of the policy, the rover file and the name is None stays as the board has it."""
+    """Whichever of the policy, the rover file, the name and `bench` is None stays as it is.
+
+    A rover and a policy that would crash are refused, unless `unsafe`.
+    """
     check_name(name)
-    source: Path | str = rover_path(rover)
-    text = read_rover_text(rover)
-    description = parse_rover(text, source)
+    load_rover(rover)
     found = survey(port)
     check_runtime(port.name, found)
-    if rover is None and (own := found.deployed("rover.toml")):
-        text, source = own.decode(errors="replace"), f"the rover file on {found.name}"
-        description = parse_rover(text, source)
-    bench = bench or not CHIPS[found.chip].counts_pulses
-    if not bench and found.chip != description.board.chip:
-        raise InputError(
-            f"{source}: its pins are an {description.board.chip}'s, and {port.name} is an "
-            f"{found.chip}; give its own file with --rover, or deploy with --bench"
-        )
     march = architecture(found.mpy)
-    bundle = build(march, text, description, name or found.name, bench)
-    saved = _save_what_goes(found, bundle)
-    sent = _install(port, found, bundle)
+    try:
+        bench = bench if CHIPS[found.chip].counts_pulses else True
+        identity = next_identity(found, read_rover_text(rover) if rover else None, name, bench)
+        if not identity.bench:
+            _check_chip(port.name, found, identity)
+            if not unsafe:
+                _check_safety(found, identity, policy)
+    except InputError:
+        Channel(port).revive()  # the survey stopped the firmware that it had
+        raise
+    sent, saved = _install(port, found, build(march, identity))
     board = Board(port)
-    if not bench and (fault := board.info()["fault"]):
+    if not identity.bench and (fault := board.info()["fault"]):
         raise BoardError(f"{port.name}: {fault}; check the pins in the rover file")
     if policy is not None and (replaced := board.push(policy)):
         saved.append(replaced)
+    if not unsafe:
+        guard(board)
     runtime = f"MicroPython {'.'.join(map(str, found.version))}, {march or 'bytecode'}"
-    return Deployment(board, f"{runtime}, on {found.machine}", bench, sent, saved)
+    return Deployment(board, f"{runtime}, on {found.machine}", identity.bench, sent, saved)
 
 
 def check_runtime(port_name: str, found: Survey) -> None:
@@ -81,45 +92,65 @@ def check_runtime(port_name: str, found: Survey) -> None:
         )
 
 
-def _save_what_goes(found: Survey, bundle: Bundle) -> list[Path]:
-    """The user's own program, or an earlier calibration."""
-    old_rover = found.deployed("rover.toml")
-    if old_rover and old_rover != bundle.contents["rover.toml"]:
-        return [archive.keep(found.name, "rover.toml", old_rover)]
-    theirs = () if found.folder else found.contents.keys() & {"/boot.py", "/main.py"}
-    return [archive.keep(found.name, path[1:], found.contents[path]) for path in sorted(theirs)]
+def _check_chip(port_name: str, found: Survey, identity: Identity) -> None:
+    if found.chip != (chip := identity.description().board.chip):
+        raise InputError(
+            f"the rover file's pins are an {chip}'s, and {port_name} is an {found.chip}; "
+            "give its own file with --rover, or deploy with --bench"
+        )
 
 
-def _install(port: Port, found: Survey, bundle: Bundle) -> list[str]:
-    def missing_from(folder: str | None) -> set[str]:
+def _check_safety(found: Survey, identity: Identity, policy: Policy | None) -> None:
+    """A pair that is on the board already is not this deploy's doing."""
+    had = [(each.rover, each.bench) for each in identities(found)]
+    if policy is None and had == [(identity.rover, identity.bench)]:
+        return
+    with suppress(KeyError, ValueError):
+        policy = policy or from_image(found.contents["/policy.bin"])
+    if policy is None:
+        check_rover(identity.description())
+    else:
+        check_pair(policy, identity.description())
+
+
+def stale_modules(found: Survey, bundle: Bundle, folder: str) -> list[str]:
+    """What lies in our own packages, and would be imported in place of this firmware's modules."""
+    packages = tuple(f"/{folder}/{package}/" for package in PACKAGES)
+    wanted = {f"/{folder}/{name}" for name in bundle.contents}
+    return [path for path in found.fingerprints.keys() - wanted if path.startswith(packages)]
+
+
+def _install(port: Port, found: Survey, bundle: Bundle) -> tuple[list[str], list[Path]]:
+    """Return the firmware's files that were sent, and the host's copies of what was replaced."""
+
+    def lacking(wanted: dict[str, bytes], folder: str = "") -> set[str]:
         return {
             name
-            for name, data in bundle.contents.items()
-            if found.fingerprints.get(f"/{folder}/{name}") != _fingerprint(data)
+            for name, data in wanted.items()
+            if found.fingerprints.get(folder + name) != fingerprint(data)
         }
 
-    changed = missing_from(found.folder)
-    starters = found.contents.get("/boot.py"), found.contents.get("/main.py")
-    if not changed and starters == (bundle.boot_py, main_py(found.folder or "")):
-        return []
-    spare = FOLDERS[found.folder == FOLDERS[0]]
+    active, spare = found.folder or "", FOLDERS[found.folder == FOLDERS[0]]
+    changed = lacking(bundle.contents, f"/{active}/")
+    if not changed | lacking(bundle.starters(active)) and not stale_modules(found, bundle, active):
+        return [], []
     wanted = {f"/{spare}/{name}": data for name, data in bundle.contents.items()}
-    folders = sorted({str(PurePosixPath(path).parent) for path in wanted})
-    stale = [p for p in found.fingerprints if p.startswith(f"/{spare}/") and p not in wanted]
-    needed = missing_from(spare)
-    copies = {f"/{spare}/{name}": f"/{found.folder}/{name}" for name in sorted(needed - changed)}
-    sent = sorted(needed & changed)
-    wanted |= {"/boot.new": bundle.boot_py, "/main.new": main_py(spare)}
+    stale, starters = stale_modules(found, bundle, spare), bundle.starters(spare)
+    unused = [f"/{active}/rover.toml", *stale_modules(found, bundle, active)]
+    saved = belongings.save(found, [*wanted, *stale, *starters, *unused], bundle.identity)
 
+    folders = sorted({str(PurePosixPath(path).parent) for path in wanted})
+    needed = lacking(bundle.contents, f"/{spare}/")
+    copies = {f"/{spare}/{name}": f"/{active}/{name}" for name in sorted(needed - changed)}
+    sent = sorted(needed & changed)
+    switched = [path for path in starters if path in lacking(starters)]
+    drafts = {path + _DRAFT: starters[path] for path in switched}
+    wanted |= drafts
     commands = [["exec", f"prepare({folders}, {stale}, {copies})"]]
     with tempfile.TemporaryDirectory() as scratch:
-        for number, path in enumerate([*(f"/{spare}/{n}" for n in sent), "/boot.new", "/main.new"]):
+        for number, path in enumerate([*(f"/{spare}/{name}" for name in sent), *drafts]):
             Path(scratch, str(number)).write_bytes(wanted[path])
             commands.append(["cp", "--force", str(number), f":{path}"])
-        checks = {path: _fingerprint(data) for path, data in wanted.items()}
-        mpremote(port, *commands, ["exec", f"commit({checks})"], folder=Path(scratch))
-    return sent
-
-
-def _fingerprint(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+        checks = {path: fingerprint(data) for path, data in wanted.items()}
+        mpremote(port, *commands, ["exec", f"commit({checks}, {switched})"], folder=Path(scratch))
+    return sent, saved

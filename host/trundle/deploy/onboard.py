@@ -14,7 +14,7 @@ _CHUNK_BYTES = 768  # a multiple of 3, so that pieces of base64 join up
 
 def walk(folder: str) -> "list[str]":
     paths = []
-    for entry in os.ilistdir(folder):
+    for entry in os.ilistdir(folder or "/"):
         path = folder + "/" + entry[0]
         paths += walk(path) if entry[1] == _DIRECTORY else [path]
     return paths
@@ -28,10 +28,11 @@ def fingerprint(path: str) -> str:
     return binascii.hexlify(digest.digest()[:8]).decode()
 
 
-def survey(folders: "list[str]", wanted: "list[str]") -> None:
-    """Print a line of facts, and then each wanted file that exists."""
+def survey(folders: "list[str]", wanted: "list[str]", everything: bool) -> None:
+    """Print a line of facts, and then each file that is wanted or lies among the firmware's."""
     top = ["/" + name for name in os.listdir("/")]
     paths = [path for folder in folders if folder in top for path in walk(folder)]
+    paths = walk("") if everything else paths + [path for path in wanted if path in top]
     facts = {
         "version": list(sys.implementation.version[:3]),
         "mpy": getattr(sys.implementation, "_mpy", 0),
@@ -40,9 +41,10 @@ def survey(folders: "list[str]", wanted: "list[str]") -> None:
         "fingerprints": {path: fingerprint(path) for path in paths},
     }
     print("\nfacts", json.dumps(facts))
-    for path in wanted:
-        if path in top or path in paths:
-            print("file", path, end=" ")
+    for path in paths:
+        packaged = "/trundle_core/" in path or "/trundle_board/" in path
+        if not path.endswith(".mpy") if packaged else everything or path in wanted:
+            print("file", binascii.hexlify(path.encode()).decode(), end=" ")
             with open(path, "rb") as file:
                 while chunk := file.read(_CHUNK_BYTES):
                     print(binascii.b2a_base64(chunk).decode().strip(), end="")
@@ -62,10 +64,10 @@ def prepare(folders: "list[str]", stale: "list[str]", copies: "dict[str, str]") 
                 new.write(chunk)
 
 
-def commit(fingerprints: "dict[str, str]") -> None:
+def commit(fingerprints: "dict[str, str]", starters: "list[str]") -> None:
     """Check every file, then switch over. Until main.py is replaced, the old firmware boots."""
     for path, expected in fingerprints.items():
         if fingerprint(path) != expected:
             raise OSError(path + " arrived damaged")
-    os.rename("/boot.new", "/boot.py")
-    os.rename("/main.new", "/main.py")
+    for path in starters:
+        os.rename(path + ".trundle", path)

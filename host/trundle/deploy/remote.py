@@ -8,13 +8,14 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from trundle.deploy.bundle import FOLDERS, active_folder
+from trundle.deploy.bundle import FOLDERS, IDENTITY, active_folder, fingerprint
 from trundle.errors import BoardError
 from trundle.link.port import Port
 
 _ONBOARD = Path(__file__).with_name("onboard.py")
 _PATIENCE_S = 300
-_WANTED = [
+WANTED = [
+    IDENTITY,
     "/boot.py",
     "/main.py",
     "/policy.bin",
@@ -32,7 +33,7 @@ class Survey:
     mpy: int
     machine: str
     unique_id: str
-    fingerprints: dict[str, str]  # of each file in the firmware's two folders
+    fingerprints: dict[str, str]  # of each file in the firmware's two folders, or in `contents`
     contents: dict[str, bytes]
 
     @property
@@ -46,16 +47,6 @@ class Survey:
     def folder(self) -> str | None:
         """Where the firmware that boots is, if there is any."""
         return active_folder(self.contents.get("/main.py", b"").decode(errors="replace"))
-
-    def deployed(self, name: str) -> bytes | None:
-        return self.contents.get(f"/{self.folder}/{name}")
-
-    @property
-    def name(self) -> str:
-        try:
-            return str(json.loads(self.deployed("setup.json") or b"")["name"])
-        except (ValueError, KeyError):
-            return f"rover-{self.unique_id[-6:]}"
 
 
 def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> str:
@@ -89,21 +80,30 @@ def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> st
             return output
         if "could not enter raw repl" not in output:
             last_line = output.strip().rpartition("\n")[2]
+            if re.search(r"No space left|ENOSPC|OSError: 28\b", output):
+                raise BoardError(
+                    f"{port.name}: the board's flash is full; "
+                    "delete some of your files from it with mpremote"
+                )
             raise BoardError(f"{port.name}: mpremote failed: {last_line}")
     raise NoMicroPython(
         f"{port.name}: MicroPython does not answer; if it has none, run `trundle flash`"
     )
 
 
-def survey(port: Port) -> Survey:
+def survey(port: Port, everything: bool = False) -> Survey:
     """It needs only MicroPython, and leaves the board at its REPL."""
-    output = mpremote(port, ["exec", f"survey({['/' + f for f in FOLDERS]}, {_WANTED})"])
+    output = mpremote(
+        port, ["exec", f"survey({['/' + f for f in FOLDERS]}, {WANTED}, {everything})"]
+    )
     lines = [line.partition(" ") for line in output.splitlines()]
     try:
         (facts,) = (json.loads(rest) for kind, _, rest in lines if kind == "facts")
         pairs = (rest.partition(" ") for kind, _, rest in lines if kind == "file")
-        contents = {path: base64.b64decode(data, validate=True) for path, _, data in pairs}
-    except ValueError:
+        contents = {bytes.fromhex(path).decode(): base64.b64decode(data) for path, _, data in pairs}
+        if any(fingerprint(data) != facts["fingerprints"][path] for path, data in contents.items()):
+            raise ValueError
+    except (ValueError, KeyError):
         raise BoardError(f"{port.name}: the board's answer was garbled; try again") from None
     return Survey(
         tuple(facts["version"]),

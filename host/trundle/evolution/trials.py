@@ -1,7 +1,8 @@
 """Letting a board drive a policy, on the cable or off it, and what the board says came of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple, Protocol
 
 from trundle.link import archive
@@ -9,8 +10,7 @@ from trundle.link.board import Board
 from trundle.link.journey import Journey
 from trundle.link.orders import Order
 from trundle.policy import Policy
-from trundle.policy.brain import to_image
-from trundle.sim.trace import Trace
+from trundle.policy.brain import from_image, to_image
 from trundle_core import controller, protocol
 
 
@@ -40,7 +40,6 @@ class Record(NamedTuple):
 class Trial:
     policy: Policy  # as it was at the end, with any credit assigned
     record: Record = Record()  # noqa: RUF009 (a tuple)
-    logs: list[Trace] = field(default_factory=list)
 
 
 class Plan(NamedTuple):
@@ -74,23 +73,20 @@ class OnCable:
 
     def trial(self, policy: Policy, plan: Plan) -> Trial:
         self.board.try_out(policy)
-        record = Record()
-        logs: list[Trace] = []
+        record, seeds = Record(), count(plan.seed)
         while record.failures < plan.failures or record.decisions < plan.decisions:
             if (left_s := plan.seconds - record.seconds) < 1:
                 break
-            order = replace(
-                plan.order(), seed=plan.seed + len(logs), seconds=left_s, until_failure=True
-            )
+            order = replace(plan.order(), seed=next(seeds), seconds=left_s, until_failure=True)
             journey = self.board.drive(order, lambda _: self._going())
-            record, logs = record.after(journey), [*logs, journey.trace()]
+            record = record.after(journey)
             if journey.status.state in (protocol.STOPPED, protocol.BUTTON):
                 raise Stopped
             if journey.status.state == protocol.STALLED:
                 self._free()
             else:
                 journey.check(self.board.name)
-        return Trial(self.board.pull(working=True) if plan.learning else policy, record, logs)
+        return Trial(self.board.pull(working=True) if plan.learning else policy, record)
 
 
 class ByButton:
@@ -103,7 +99,7 @@ class ByButton:
         earlier = self.board.saved_journey()
         while True:
             self.board.try_out(policy)
-            self.board.arm(plan.order())
+            self.board.arm(replace(plan.order(), set_aside=plan.learning))
             self.board = self._away(self.board)
             journey = self.board.saved_journey()
             if (
@@ -112,7 +108,8 @@ class ByButton:
                 and journey.policy_crc == archive.image_crc(to_image(policy))
             ):
                 break
-        # Plugging in resets some boards. The log is in flash, but the credit is then lost.
-        remembered = plan.learning and self.board.has_driven()
-        learned = self.board.pull(working=True) if remembered else policy
-        return Trial(learned, Record().after(journey), [journey.trace()])
+        # Plugging in resets some boards, so the credit is read from flash.
+        if plan.learning and (image := self.board.fetch(protocol.LEARNED)):
+            archive.keep_image(self.board.name, image)
+            policy = from_image(image)
+        return Trial(policy, Record().after(journey))

@@ -1,9 +1,11 @@
 """A ground's geometry, in metres in its own frame."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,8 @@ MAX_OFFSET_M = 10_000  # from the frame's origin; the simulator's walls are 32-b
 
 _CORNER_TURN = math.radians(45)  # a blunter concave corner does not send sound back
 _START_MARGINS_M = (0.15, 0.05, 0.01)
+_LEAST_REACHED = 0.9  # of the floor; any less is worth telling the user
+_MANY_HOLES = 1000
 _THINNEST = 1e-4  # of its bounding box: random points would seldom hit a thinner region
 
 
@@ -46,6 +50,8 @@ class Ground:
     cells: dict[str, int] | None = None  # an image map's free, occupied and unknown counts
     start: Pose | None = None  # with `goal`, the route that an arena was drawn for
     goal: Point | None = None
+    files: tuple[Path, ...] = ()  # that it was read from
+    doubts: tuple[str, ...] = ()  # ways in which it may not be what its author meant
     _reach: dict[float, list[BaseGeometry]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -63,17 +69,45 @@ class Ground:
         discs = shapely.buffer(shapely.points(self.posts[:, :2]), self.posts[:, 2], quad_segs=4)
         return self.floor.difference(shapely.union_all(discs)) if len(discs) else self.floor
 
+    @cached_property
+    def fingerprint(self) -> int:
+        """From 1 to 2^30 - 1. It follows the shape alone, however that was written down."""
+        middle = self.floor.centroid
+        measures = [self.floor.area, self.floor.length, middle.x, middle.y, *self.posts.sum(axis=0)]
+        # People type round numbers, so the steps are put where rounding errors will not cross them.
+        steps = np.floor(np.multiply(measures, 100) + 1 / math.pi).astype("<i8")
+        return zlib.crc32(steps.tobytes()) >> 2 or 1
+
     def reach(self, radius_m: float) -> list[BaseGeometry]:
         """The connected regions where a body's centre can be, the largest first."""
         if radius_m not in self._reach:
-            parts = shapely.get_parts(self.free.buffer(-radius_m, quad_segs=4))
+            parts = shapely.get_parts(_eroded(self.free, radius_m, 4))
             self._reach[radius_m] = sorted(parts[shapely.area(parts) > 0], key=lambda p: -p.area)
         return self._reach[radius_m]
 
-    def floor_m2(self, place: Pose | Point) -> float:
-        """The area of the connected floor around `place`."""
-        parts = shapely.get_parts(self.floor)
-        return float(shapely.area(parts[shapely.intersects_xy(parts, *place[:2])]).sum())
+    def reachable_m2(self, radius_m: float, place: Pose | Point | None = None) -> float:
+        """The floor that a body can pass over from `place`, or from where runs start."""
+        regions = self.reach(radius_m)
+        if place and len(regions) > 1:
+            point = shapely.Point(place[:2])
+            regions = [min(regions, key=point.distance)]
+        if not regions:
+            return 0
+        # Steiner's formula for the area within a radius of a shape.
+        region, holes = regions[0], shapely.get_num_interior_rings(regions[0])
+        swept_m2 = region.area + radius_m * region.length + math.pi * radius_m**2 * (1 - holes)
+        return float(min(swept_m2, self.free.area))
+
+    def remarks(self, radius_m: float) -> list[str]:
+        """What a user should know before trusting a score on it."""
+        remarks = list(self.doubts)
+        if (reached_m2 := self.reachable_m2(radius_m)) < _LEAST_REACHED * self.free.area:
+            remarks.append(
+                f"{self.free.area - reached_m2:.1f} of its {self.free.area:.1f} m2 of floor are "
+                f"out of reach: shut off by a wall or a drawn line, or too narrow for a rover "
+                f"{2 * radius_m:g} m wide; `trundle ground --out` shades the rest"
+            )
+        return [f"{self.name}: {remark}" for remark in remarks]
 
     def random_starts(self, radius_m: float, count: int, random: np.random.Generator) -> list[Pose]:
         """Clear poses on the largest connected floor, spread evenly, facing any way."""
@@ -82,7 +116,10 @@ class Ground:
                 clear = _shrunk(region, margin_m)
                 if clear.area > _THINNEST * clear.envelope.area + 1e-6:
                     return _scatter(clear, count, random)
-        raise InputError(f"{self.name}: no floor is wide enough for the rover")
+        raise InputError(
+            f"{self.name}: its floor is everywhere too narrow for a rover {2 * radius_m:g} m wide; "
+            "check its scale"
+        )
 
     def check_places(self, radius_m: float, start: Pose | None, goal: Point | None = None) -> None:
         """Refuse a start or goal that the body cannot occupy, or cannot get to."""
@@ -102,9 +139,26 @@ class Ground:
                 raise InputError(f"{where} is out of reach: no way there is wide enough")
 
 
+def _eroded(shape: BaseGeometry, by_m: float, quad_segs: int) -> BaseGeometry:
+    parts = shapely.get_parts(shape)
+    if shapely.get_num_interior_rings(parts).sum() < _MANY_HOLES:
+        return shape.buffer(-by_m, quad_segs=quad_segs)
+    # Buffering compares every edge with every other, where most holes are far from most others.
+    eroded = []
+    for part in parts:
+        shell, *holes = np.asarray(shapely.polygons(shapely.get_rings(part)))
+        grown = shapely.disjoint_subset_union_all(shapely.buffer(holes, by_m, quad_segs=quad_segs))
+        eroded.append(
+            shell.buffer(-by_m, quad_segs=quad_segs) - grown
+            if holes
+            else _eroded(shell, by_m, quad_segs)
+        )
+    return shapely.MultiPolygon(list(shapely.get_parts(eroded)))
+
+
 @lru_cache(maxsize=64)
 def _shrunk(region: BaseGeometry, margin_m: float) -> BaseGeometry:
-    return region.buffer(-margin_m, quad_segs=2)
+    return _eroded(region, margin_m, 2)
 
 
 def _scatter(region: BaseGeometry, count: int, random: np.random.Generator) -> list[Pose]:

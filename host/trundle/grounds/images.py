@@ -1,18 +1,24 @@
 """Grounds from images: ROS map_server maps, and floor plans drawn in any paint program."""
 
+import math
+import os
 import warnings
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Self
 
 import numpy as np
 import yaml
 from numpy.typing import NDArray
-from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from PIL import Image, ImageOps
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from trundle import files
 from trundle.errors import InputError
 from trundle.files import one_of
+from trundle.grounds.drawings import floor_of
 from trundle.grounds.ground import Ground
 from trundle.grounds.pixels import pixel_ground
 
@@ -21,8 +27,18 @@ MIN_RESOLUTION_M = 0.001
 MAX_RESOLUTION_M = 10
 
 _MAX_YAML_BYTES = 1_000_000
+_UNKNOWN_GREY = 205  # map savers write it for unknown cells, whatever free_thresh they then give
+
+
+def _yaw(radians: float) -> float:
+    """Some map savers write nan for a map that is not turned."""
+    if math.isinf(radians):
+        raise ValueError("should be a finite number")
+    return 0 if math.isnan(radians) else radians
+
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Yaw = Annotated[float, Field(allow_inf_nan=True), AfterValidator(_yaw)]
 
 
 class _MapFile(BaseModel):
@@ -32,7 +48,7 @@ class _MapFile(BaseModel):
 
     image: str
     resolution: Annotated[float, Field(ge=MIN_RESOLUTION_M, le=MAX_RESOLUTION_M)]
-    origin: tuple[float, float, float]
+    origin: tuple[float, float, Yaw]
     negate: bool
     occupied_thresh: Share
     free_thresh: Share
@@ -51,34 +67,48 @@ def read_ros_map(path: Path) -> Ground:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     file = files.validate(path, _MapFile, data)
+    # A map often names its image by where that lay on the robot that saved it.
+    places = path.parent / file.image, path.parent / PureWindowsPath(file.image).name
+    image_path = next((place for place in places if os.path.isfile(place)), places[0])  # noqa: PTH113
     try:
-        grey, opacity = _read_image(path.parent / file.image)
+        with _opened(image_path) as image:
+            colours = np.asarray(image.convert("RGBA"))[::-1]
     except InputError as error:
         raise InputError(f"{path}: its image {error}") from None
-    occupancy = (grey if file.negate else 255 - grey) / 255
-    free = (occupancy < file.free_thresh) & (opacity == 255)
-    occupied = (occupancy > file.occupied_thresh) & (opacity == 255)
-    return pixel_ground(str(path), free, file.resolution, file.origin, _count(free, occupied))
+    # Each pixel is looked up by the sum of its colours, to spare a large map an array of floats.
+    sums = colours[..., 0].astype(np.uint16) + colours[..., 1] + colours[..., 2]
+    greys, opaque = np.arange(3 * 255 + 1) / 3, colours[..., 3] == 255
+    occupancy = (greys if file.negate else 255 - greys) / 255
+    known = (greys != _UNKNOWN_GREY) | (file.negate or file.mode != "trinary")
+    free = ((occupancy < file.free_thresh) & known)[sums] & opaque
+    occupied = ((occupancy > file.occupied_thresh) & known)[sums] & opaque
+    ground = pixel_ground(str(path), free, file.resolution, file.origin, _count(free, occupied))
+    return replace(ground, files=(path, image_path))
 
 
 def read_floor_plan(path: Path, scale_m: float) -> Ground:
-    """Dark strokes are walls. What is light or transparent is floor, as on paper."""
     if not MIN_RESOLUTION_M <= scale_m <= MAX_RESOLUTION_M:
         raise InputError(
             f"{path}: the scale is in metres a pixel, {MIN_RESOLUTION_M} to {MAX_RESOLUTION_M}"
         )
-    grey, opacity = _read_image(path)
-    free = (255 - grey) * (opacity / 255) < 128
-    return pixel_ground(str(path), free, scale_m, (0, 0, 0), _count(free, ~free))
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        grey, opacity = image.convert("RGBA").convert("LA").split()
+    sheet = Image.new("L", grey.size, 255)
+    sheet.paste(grey, mask=opacity)
+    free, ink, doubts = floor_of(str(path), sheet, scale_m)
+    ground = pixel_ground(str(path), free, scale_m, (0, 0, 0), _count(free, ink))
+    return replace(ground, files=(path,), doubts=doubts)
 
 
 def _count(free: NDArray[np.bool_], occupied: NDArray[np.bool_]) -> dict[str, int]:
-    counts = {"free": int(free.sum()), "occupied": int(occupied.sum())}
+    counts = {"free": int(np.count_nonzero(free)), "occupied": int(np.count_nonzero(occupied))}
     return {**counts, "unknown": free.size - sum(counts.values())}
 
 
-def _read_image(path: Path) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    """Grey levels and opacities from 0 to 255, with the bottom row first."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    """The image, with eight bits a colour. Damage shows only when its pixels are read."""
     too_large = InputError(f"{path}: more than the limit of {MAX_CELLS:,} pixels")
     try:
         with (
@@ -88,12 +118,10 @@ def _read_image(path: Path) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
         ):
             if image.width * image.height > MAX_CELLS:
                 raise too_large
-            colours = np.asarray(image.convert("RGBA"))
             # Pillow clips 16-bit grey when it converts, where we must scale.
             deep = image.mode.startswith("I")
-            grey = np.asarray(image) / 257 if deep else colours[..., :3].sum(axis=2) / 3
+            yield Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)) if deep else image
     except Image.DecompressionBombError:
         raise too_large from None
     except (ValueError, SyntaxError) as error:
         raise InputError(f"{path}: damaged image: {error}") from None
-    return grey[::-1], colours[::-1, :, 3]

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trundle.errors import InputError
-from trundle.files import unknown
 from trundle.grounds.generated import GENERATORS, generate
 from trundle.grounds.ground import Ground
 from trundle.grounds.images import read_floor_plan, read_ros_map
 from trundle.grounds.polygons import read_polygons
+from trundle.spelling import unknown
 
-MAX_GENERATED = 5000
+MAX_GENERATED = 5000  # in one range
+MAX_GROUNDS = 10_000
 
 _BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("builtin/*.toml"))}
 _GENERATED = re.compile(rf"({'|'.join(GENERATORS)}):(\d{{1,9}})(?:-(\d{{1,9}}))?")
@@ -19,27 +20,41 @@ _GENERATED = re.compile(rf"({'|'.join(GENERATORS)}):(\d{{1,9}})(?:-(\d{{1,9}}))?
 
 def load_grounds(sources: Iterable[str | Path], scale_m: float | None = None) -> list[Ground]:
     """As `load_ground`, and `track:1-200` or `room:1-200` stands for so many generated ones."""
-    grounds = []
-    for source in sources:
-        if match := _GENERATED.fullmatch(str(source)):
-            numbers = range(int(match[2]), int(match[3] or match[2]) + 1)
-            if not 0 < len(numbers) <= MAX_GENERATED:
-                raise InputError(f"{source}: a range names 1 to {MAX_GENERATED} grounds, rising")
-            grounds += [generate(match[1], number) for number in numbers]
-        else:
-            grounds.append(_read(str(source), scale_m))
-    return grounds
+    names = ground_names(sources)
+    # Files first, so that a fault in one is told before any time is spent.
+    read = {name: _read(name, scale_m) for name in names if not _GENERATED.fullmatch(name)}
+    return [read.get(name) or _generate(name) for name in names]
 
 
 def load_ground(source: str | Path, scale_m: float | None = None) -> Ground:
-    """A built-in name, `track:N`, `room:N`, TOML polygons, a ROS map's YAML, or a floor plan.
+    """A built-in name, `track:N`, `room:N`, TOML polygons, a ROS map's YAML, or a drawing.
 
-    A floor plan is a PNG, and needs `scale_m`, the width of a pixel.
+    A drawing is a PNG or a JPEG, and needs `scale_m`, the width of a pixel.
     """
-    first, *others = load_grounds([source], scale_m)
-    if others:
+    if len(ground_names([source])) > 1:
         raise InputError(f"{source}: name one ground here, not a range")
-    return first
+    return load_grounds([source], scale_m)[0]
+
+
+def ground_names(sources: Iterable[str | Path]) -> list[str]:
+    """One for each ground, with ranges spelt out. Nothing is read or generated."""
+    names: list[str] = []
+    for source in map(str, sources):
+        if match := _GENERATED.fullmatch(source):
+            numbers = range(int(match[2]), int(match[3] or match[2]) + 1)
+            if not 0 < len(numbers) <= MAX_GENERATED:
+                raise InputError(f"{source}: a range names 1 to {MAX_GENERATED} grounds, rising")
+            names += [f"{match[1]}:{number}" for number in numbers]
+        else:
+            names.append(source)
+        if len(names) > MAX_GROUNDS:
+            raise InputError(f"more than the limit of {MAX_GROUNDS:,} grounds are named")
+    return names
+
+
+def _generate(name: str) -> Ground:
+    kind, number = name.split(":")
+    return generate(kind, int(number))
 
 
 def _read(source: str, scale_m: float | None) -> Ground:
@@ -49,10 +64,12 @@ def _read(source: str, scale_m: float | None) -> Ground:
             return read_polygons(path, source)
         case ".yaml" | ".yml":
             return read_ros_map(path)
-        case ".png" if scale_m is not None:
+        case ".png" | ".jpg" | ".jpeg" | ".bmp" if scale_m is not None:
             return read_floor_plan(path, scale_m)
-        case ".png":
+        case ".png" | ".jpg" | ".jpeg" | ".bmp":
             raise InputError(f"{path}: a floor plan needs --scale, in metres a pixel")
+        case ".pgm":
+            raise InputError(f"{path}: name the .yaml that was saved with this map")
         case "":
             raise InputError(unknown("ground", source, [*_BUILT_IN, "track:1", "room:1"]))
-    raise InputError(f"{path}: a ground is a .toml, a ROS map's .yaml, or a .png floor plan")
+    raise InputError(f"{path}: a ground is a .toml, a ROS map's .yaml, or a .png or .jpg drawing")

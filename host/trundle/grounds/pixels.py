@@ -36,21 +36,26 @@ def pixel_ground(
     """`free` is indexed by row from the bottom, then column. `origin` is x, y and yaw."""
     if not free.any():
         raise InputError(f"{name}: has no free cell, so nowhere to drive")
-    edges = np.vstack([_edges(free), _edges(free.T)[:, :, ::-1]])
-    if len(edges) > MAX_WALLS:
-        raise InputError(
-            f"{name}: its outline has {len(edges):,} edges, past the limit of {MAX_WALLS:,}; "
-            "clean the speckle off the image, or use a coarser one"
-        )
-    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(edges))))
-    columns, rows = shapely.get_coordinates(shapely.point_on_surface(faces)).astype(int).T
     x_m, y_m, yaw = origin
     cos, sin = resolution_m * math.cos(yaw), resolution_m * math.sin(yaw)
-    floor = affinity.affine_transform(
-        shapely.MultiPolygon(list(faces[free[rows, columns]])), [cos, -sin, sin, cos, x_m, y_m]
-    )
+    floor = affinity.affine_transform(shape_of(name, free), [cos, -sin, sin, cos, x_m, y_m])
     walls, corners = zip(*(_smooth(ring, resolution_m) for ring in rings_of(floor)), strict=True)
     return Ground(name, floor, np.vstack(walls), np.empty((0, 3)), np.vstack(corners), cells=cells)
+
+
+def shape_of(name: str, chosen: NDArray[np.bool_]) -> shapely.MultiPolygon:
+    """The chosen cells as polygons, with a cell as the unit."""
+    # Each straight edge ends at a corner, and corners are far cheaper to count.
+    padded = np.pad(chosen, 1).view(np.int8)
+    if (count := np.count_nonzero(np.diff(np.diff(padded, axis=0), axis=1))) > MAX_WALLS:
+        raise InputError(
+            f"{name}: its outline has {count:,} corners, past the limit of {MAX_WALLS:,}; "
+            "clean the speckle off the image, or use a coarser one"
+        )
+    edges = np.vstack([_edges(chosen), _edges(chosen.T)[:, :, ::-1]])
+    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(edges))))
+    columns, rows = shapely.get_coordinates(shapely.point_on_surface(faces)).astype(int).T
+    return shapely.MultiPolygon(list(faces[chosen[rows, columns]]))
 
 
 def _edges(free: NDArray[np.bool_]) -> Floats:

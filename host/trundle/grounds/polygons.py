@@ -1,17 +1,23 @@
 """Grounds written as TOML polygons."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
+from shapely.geometry.base import BaseGeometry
 
 from trundle import files
 from trundle.files import Table, Version
 from trundle.grounds.ground import MAX_OFFSET_M, Ground, Point, Pose, corridor, polygon_ground
 
 MAX_SHAPES = 2000
+
+_VAST_M = 100  # no room is so wide both ways
 
 Metres = Annotated[float, Field(ge=-MAX_OFFSET_M, le=MAX_OFFSET_M)]
 Corners = list[tuple[Metres, Metres]]
@@ -61,7 +67,7 @@ def read_polygons(path: Path, name: str) -> Ground:
     else:
         floor = shapely.Polygon(file.outline)
     obstacles = np.array([shapely.Polygon(corners) for corners in file.obstacles], object)
-    return polygon_ground(
+    ground = polygon_ground(
         name,
         floor - shapely.union_all(obstacles),
         file.posts,
@@ -69,3 +75,22 @@ def read_polygons(path: Path, name: str) -> Ground:
         Pose(*file.start) if file.start else None,
         Point(*file.goal) if file.goal else None,
     )
+    return replace(ground, files=(path,), doubts=tuple(_doubts(file, floor, obstacles)))
+
+
+def _doubts(file: _GroundFile, floor: BaseGeometry, obstacles: NDArray[Any]) -> Iterator[str]:
+    left, bottom, right, top = floor.bounds
+    if min(right - left, top - bottom) >= _VAST_M:
+        yield (
+            f"is {right - left:g} m by {top - bottom:g} m; lengths are in metres, "
+            "so if these are centimetres, divide them by 100"
+        )
+    shapely.prepare(floor)
+    posts = np.reshape(file.posts, (-1, 3))
+    for kind, on_floor in (
+        ("obstacles", shapely.intersects(floor, obstacles)),
+        ("posts", shapely.distance(floor, np.asarray(shapely.points(posts[:, :2]))) <= posts[:, 2]),
+    ):
+        if len(strays := np.flatnonzero(~on_floor) + 1):
+            listed = ", ".join(f"#{number}" for number in strays[:5]) + ", ..." * (len(strays) > 5)
+            yield f"{kind} {listed}: outside the outline, and so left out; lengths are in metres"

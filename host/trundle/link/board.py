@@ -1,6 +1,7 @@
 """A board that runs Trundle's firmware, as typed calls."""
 
 import json
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from trundle import interrupts
 from trundle.errors import BoardError
 from trundle.link import archive
-from trundle.link.channel import Channel, Lost, Transcript
+from trundle.link.channel import Channel, Lost, Refused, Transcript
 from trundle.link.journey import Journey
 from trundle.link.orders import Order
 from trundle.link.port import Port
@@ -28,6 +30,8 @@ _ATTEMPTS = 8
 _POLL_S = 0.075
 _POLL_RETRY_S = 0.06
 
+_log = logging.getLogger(__name__)
+
 
 class Senses(NamedTuple):
     readings_mm: tuple[int, ...]  # from each face: sensing.NOTHING, sensing.DEAD, or -2 for no news
@@ -44,6 +48,9 @@ class Board:
         self.port, self.channel = port, Channel(port, transcript)
         self.name = ""
         self.stored_crc = 0
+        self.vet: Callable[[Policy], None] = lambda _: (
+            None
+        )  # raises if it must not drive this rover
         self.greet()
 
     def greet(self) -> None:
@@ -86,10 +93,17 @@ class Board:
     def push(self, policy: Policy) -> Path | None:
         """Store a policy. Return where the one that it replaced is kept on the host."""
         image = to_image(policy)
+        self.vet(policy)
         self.greet()
+        self.rescue_learning()
         replaced = None if self.stored_crc == archive.image_crc(image) else self.back_up()
-        archive.keep_policy(self.name, image)  # so that it need not be fetched back next time
-        self._resuming(lambda: self._send(image, keep=True))
+        copy = archive.keep_image(self.name, image)  # so that it need not be fetched next time
+        try:
+            self._resuming(lambda: self._send(image, keep=True))
+        except Refused as error:
+            raise Refused(
+                f"{error}; it has the policy that it had, and this one is in {copy}"
+            ) from None
         self.stored_crc = archive.image_crc(image)
         return replaced
 
@@ -98,7 +112,17 @@ class Board:
         if not self.stored_crc:
             return None
         known = archive.find(self.name, self.stored_crc)
-        return known or archive.keep_policy(self.name, self.fetch(protocol.STORED_POLICY))
+        return known or archive.keep_image(self.name, self.fetch(protocol.STORED_POLICY))
+
+    def rescue_learning(self) -> None:
+        """Fetch and name whatever it has learned that is neither stored nor on the host."""
+        image = self.fetch(protocol.LEARNED)
+        crc = archive.image_crc(image)
+        if image and crc != self.stored_crc and not archive.find(self.name, crc):
+            copy = archive.keep_image(self.name, image)
+            _log.warning(
+                "What %s learned in its last run, and has not stored, is in %s", self.name, copy
+            )
 
     def try_out(self, policy: Policy) -> None:
         """Make it the working policy, for orders with `trial`. The stored one stays."""
@@ -158,22 +182,24 @@ class Board:
                 if journey.next_record == journey.status.decisions:
                     self.port.wait(max(next_s - self.port.now(), 0))
         except BaseException:
-            with suppress(BoardError):
+            with interrupts.deferred(swallow=True), suppress(BoardError):
                 self.channel.request("stop", patience_s=1)
                 if started:
                     self._collect(journey)
             raise
-        self.stop()
-        self._collect(journey)
+        with interrupts.deferred():
+            self.stop()
+            self._collect(journey)
+        if order.keep and self.info().get("unsaved"):
+            copy = archive.keep_policy(self.name, self.pull(working=True))
+            raise BoardError(
+                f"{self.port.name}: the board's flash is full; what it learned is in {copy}"
+            )
         return journey
 
     def arm(self, order: Order) -> None:
         """Have the button start this order, until the board is next greeted."""
         self.channel.request("drive", *replace(order, on_button=True).fields())
-
-    def has_driven(self) -> bool:
-        """Since it last started up."""
-        return self.channel.request("poll", 0).fields[0] != protocol.IDLE
 
     def stop(self) -> None:
         self.channel.request("stop")

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from trundle import interrupts
 from trundle.errors import BoardError
 from trundle.sim.trace import ROW, Trace
 from trundle_core import actions, odometry, protocol
@@ -67,14 +68,16 @@ class Journey:
         return journey
 
     def extend(self, status: tuple[int, ...], records: bytes) -> None:
-        self.status = Status(*status)
-        self.next_record = self.status.first + len(records) // protocol.RECORD_BYTES
-        for elapsed_ms, x_mm, y_mm, heading, both, *ranges_mm in struct.iter_unpack(
-            protocol.RECORD, records
-        ):
-            self.decisions.append(
-                Decision(elapsed_ms, x_mm, y_mm, heading, both >> 4, both & 15, tuple(ranges_mm))
+        decisions = [
+            Decision(elapsed_ms, x_mm, y_mm, heading, both >> 4, both & 15, tuple(ranges_mm))
+            for elapsed_ms, x_mm, y_mm, heading, both, *ranges_mm in struct.iter_unpack(
+                protocol.RECORD, records
             )
+        ]
+        with interrupts.deferred():
+            self.status = Status(*status)
+            self.next_record = self.status.first + len(decisions)
+            self.decisions += decisions
 
     @property
     def outcome(self) -> str:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from trundle.sim.goal import Task
-from trundle.sim.trace import slots_in
-from trundle_core import protocol
+from trundle_core import protocol, sensing
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,7 @@ class Order:
     until_failure: bool = False
     on_button: bool = False
     task: Task | None = None  # makes the run an episode of a route
+    set_aside: bool = False  # keep what it learns apart from the stored policy, for the host
 
     def fields(self) -> tuple[int, ...]:
         """As `protocol.ORDER`, for the link and for `bench.follow`."""
@@ -24,8 +24,9 @@ class Order:
             self.trial * protocol.TRIAL
             | self.keep * protocol.KEEP
             | self.until_failure * protocol.UNTIL_FAILURE
+            | self.set_aside * protocol.SET_ASIDE
             | self.on_button * protocol.ON_BUTTON
         )
-        slots = slots_in(self.seconds) if self.seconds else 0
+        slots = max(round(self.seconds * 1000 / sensing.SLOT_MS), 1) if self.seconds else 0
         aim = self.task.integers() if self.task else (0,) * 7
         return flags, self.learning, self.seed, slots, *aim

@@ -14,11 +14,13 @@ from trundle.errors import BoardError, InputError
 
 BAUD = 115_200
 EXTRA_PORTS = "TRUNDLE_PORTS"
+IN_USE = b"This board is in use.\r\n"  # how a virtual board's socket answers a second program
 
 # Silicon Labs, WCH, FTDI, Prolific and Espressif: the makers of ESP32 boards' USB bridges.
 _BRIDGE_VENDORS = {0x10C4, 0x1A86, 0x0403, 0x067B, 0x303A}
 _READ_STEP_S = 0.005
 _REPLUG_STEP_S = 0.5
+_IN_USE_S = 0.1
 _WINDOWS = os.name == "nt"
 
 
@@ -86,6 +88,8 @@ class SerialPort:
                 data = self._serial.read(1)
             while (waiting := self._serial.in_waiting) and len(data) < 4096:
                 data += self._serial.read(waiting)
+        if IN_USE in data:
+            raise in_use(self.name)
         return data
 
     def wait(self, seconds: float) -> None:
@@ -93,6 +97,9 @@ class SerialPort:
 
     @contextmanager
     def lend(self) -> Iterator[str]:
+        if self.name.startswith("socket://"):  # the borrower would not understand IN_USE
+            self.write(b"#\n")
+            self.read(_IN_USE_S)
         self.close()
         yield self.name
         self._open()
@@ -132,6 +139,12 @@ class SerialPort:
             raise Unplugged(f"{self.name}: the line went dead ({error})") from None
 
 
+def in_use(name: str) -> BoardError:
+    return BoardError(
+        f"{name}: the board is in use; end the other program (Trundle, Thonny, a terminal)"
+    )
+
+
 def _cannot_open(name: str, error: Exception) -> BoardError:
     number = getattr(error, "errno", None)
     if number == errno.EACCES:
@@ -139,6 +152,6 @@ def _cannot_open(name: str, error: Exception) -> BoardError:
             f"{name}: permission denied; run `sudo usermod -aG dialout $USER`, then log in again"
         )
     if number in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-        return BoardError(f"{name}: in use; close the other program (a terminal, Thonny, mpremote)")
+        return in_use(name)
     cause = os.strerror(number) if number else error
     return Unplugged(f"{name}: cannot open it ({cause}); check the cable and the port's name")

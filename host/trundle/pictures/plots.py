@@ -3,16 +3,16 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, PathPatch
 from matplotlib.path import Path as Outline
+from shapely.geometry.base import BaseGeometry
 
-from trundle import files
-from trundle.errors import InputError
+from trundle import outputs
 from trundle.grounds import Ground, Point, Pose
 from trundle.grounds.ground import rings_of
 
@@ -26,27 +26,25 @@ REFLEX = "#f08c00"
 CONTACT = "#e03131"
 PLACE = "#2f9e44"
 
-_FORMATS = ("png", "svg", "pdf")
-
-
-def picture_format(path: Path) -> str:
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in _FORMATS:
-        raise InputError(f"{path}: a picture's name ends in .png, .svg or .pdf")
-    return kind
+_REACHED = "#d3f9d8"
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    outputs.check((path, outputs.PICTURE))
     picture = io.BytesIO()
-    figure.savefig(picture, format=picture_format(path), dpi=110)
-    files.write(path, picture.getvalue())
+    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=110)
+    outputs.write(path, outputs.PICTURE, picture.getvalue())
+
+
+def _patch(shape: BaseGeometry, **style: Any) -> PathPatch:
+    rings = (Outline(ring, closed=True) for ring in rings_of(shape))
+    return PathPatch(Outline.make_compound_path(*rings), **style)
 
 
 def draw_ground(
     axes: Axes, ground: Ground, start: Pose | None = None, goal: Point | None = None
 ) -> None:
-    rings = (Outline(ring, closed=True) for ring in rings_of(ground.floor))
-    axes.add_patch(PathPatch(Outline.make_compound_path(*rings), fc="white", ec=WALL, lw=0.8))
+    axes.add_patch(_patch(ground.floor, fc="white", ec=WALL, lw=0.8))
     for x_m, y_m, radius_m in ground.posts:
         axes.add_patch(Circle((x_m, y_m), radius_m, color=WALL, zorder=3))
     if start:
@@ -78,9 +76,14 @@ def draw_learning_curve(axes: Axes, history: "Sequence[Generation]") -> None:
     axes.grid(alpha=0.3)
 
 
-def ground_figure(ground: Ground, start: Pose | None = None, goal: Point | None = None) -> Figure:
+def ground_figure(
+    ground: Ground, radius_m: float, start: Pose | None = None, goal: Point | None = None
+) -> Figure:
     figure = Figure(figsize=(8, 6), layout="constrained")
     axes = figure.subplots()
     draw_ground(axes, ground, start, goal)
+    for region in ground.reach(radius_m)[:1]:
+        axes.add_patch(_patch(region, fc=_REACHED, lw=0, label="where runs start and can go"))
+        figure.legend(loc="outside lower center", ncols=3, frameon=False)
     axes.set_title(ground.name, parse_math=False)
     return figure

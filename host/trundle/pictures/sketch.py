@@ -19,6 +19,11 @@ def sketch(
     ys = np.arange(top + step_m, bottom - 2 * step_m, -2 * step_m)
     shapely.prepare(ground.floor)
     grid = np.where(shapely.contains_xy(ground.floor, *np.meshgrid(xs, ys)), " ", "#")
+    # A wall thinner than a character may lie between two of those points.
+    along = shapely.get_coordinates(ground.floor.boundary.segmentize(step_m / 2))
+    inner = along[shapely.contains_xy(shapely.box(left, bottom, right, top), *along.T)]
+    across, down = ((inner - (xs[0], ys[0])) / (step_m, -2 * step_m)).round().astype(int).T
+    grid[down, across] = "#"
     for mark, (x_m, y_m) in [*(("o", post[:2]) for post in ground.posts), *(marks or {}).items()]:
         grid[abs(ys - y_m).argmin(), abs(xs - x_m).argmin()] = mark
     return ["".join(row) for row in grid]

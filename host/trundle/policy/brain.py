@@ -70,6 +70,7 @@ def _install_route(brain: "Brain", route: Route | None) -> None:
         raise ValueError("policy's best route has too many points")
     rules[fsl.GOAL_X], rules[fsl.GOAL_Y] = (mm + fsl.FRAME_MM for mm in route.goal_mm)
     rules[fsl.SPACING_MM], rules[fsl.EPISODES] = route.spacing_mm, route.episodes
+    rules[fsl.GROUND] = route.ground
     _q_values(brain)[[rule.number for rule in route.rules]] += np.array(
         [rule.q_mm for rule in route.rules], np.int32
     ).reshape(-1, fsl.ACTIONS)
@@ -89,6 +90,7 @@ def _route_of(brain: "Brain") -> Route | None:
         rules=tuple(FuzzyRule(number, tuple(q_mm)) for number, q_mm in rows if any(q_mm)),
         best_cm=tuple(map(tuple, (_best_route(brain) - trail.ZERO).tolist())),
         best_mm=int(brain[controller.ROUTE][trail.BEST_MM]),
+        ground=int(rules[fsl.GROUND]),
     )
 
 

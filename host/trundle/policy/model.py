@@ -43,7 +43,7 @@ class Learning(NamedTuple):
     credit: int = lcs.PAPER
 
 
-# For trained policies, which the paper's credit rule would wear away.
+# Unless a policy asks for the paper's credit rule, which would wear trained rules away.
 STEADY_LEARNING = Learning(eta=51, credit=lcs.BLAME)
 
 
@@ -82,6 +82,7 @@ class Route(NamedTuple):
     rules: tuple[FuzzyRule, ...] = ()
     best_cm: tuple[tuple[int, int], ...] = ()  # from the goal
     best_mm: int = 0
+    ground: int = 0  # the fingerprint of the ground that it was learned on, or 0 if not known
 
     def leads_to(self, goal_m: tuple[float, float]) -> bool:
         """Whether the core would take that goal for this route's."""
@@ -95,6 +96,6 @@ class Policy:
 
     rules: tuple[Rule, ...] = ()
     levels_mm: Levels = DEFAULT_LEVELS
-    learning: Learning = Learning()  # noqa: RUF009 (a tuple)
+    learning: Learning = STEADY_LEARNING
     route_learning: RouteLearning = RouteLearning()  # noqa: RUF009
     route: Route | None = None

@@ -72,6 +72,7 @@ class _RuleTable(Table):
 
 class RouteTable(Table):
     goal_m: tuple[Coordinate, Coordinate]
+    ground: Annotated[int, Field(ge=0, le=fsl.MAX_GROUND)] = 0
     spacing_mm: Annotated[Millimetres, Field(ge=1)]
     episodes: Annotated[int, Field(ge=0, le=fsl.MAX_EPISODES)] = 0
     best_mm: Annotated[int, Field(ge=0, le=trail.MAX_MM)] = 0
@@ -96,6 +97,7 @@ class RouteTable(Table):
             rules=tuple(sorted(rule for rule in rules if any(rule.q_mm))),
             best_cm=tuple((round(x * 100), round(y * 100)) for x, y in self.best_from_goal_m),
             best_mm=self.best_mm,
+            ground=self.ground,
         )
 
 
@@ -119,6 +121,7 @@ def route_lines(settings: RouteLearning, route: Route | None) -> list[str]:
         "",
         "[route]  # what it has learned; delete this table to forget it",
         f"goal_m = {[mm / 1000 for mm in route.goal_mm]}",
+        *[f"ground = {route.ground}  # delete this line to use it on another"] * bool(route.ground),
         f"spacing_mm = {route.spacing_mm}",
         f"episodes = {route.episodes}",
         f"best_mm = {route.best_mm}",

@@ -5,13 +5,14 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from trundle import files
-from trundle.files import Table, Version, one_of, unknown
+from trundle import files, outputs
+from trundle.files import Table, one_of, versions_up_to
 from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
 from trundle.policy.fractions import Rate, decimals, fraction_text
-from trundle.policy.model import Learning, Policy, Route, Rule
+from trundle.policy.model import STEADY_LEARNING, Learning, Policy, Route, Rule
 from trundle.policy.route_text import FslTable, RouteTable, route_lines
-from trundle.rover.description import SENSOR_NAMES, by_sensor
+from trundle.rover.description import SENSOR_NAMES, SensorName, every_sensor
+from trundle.spelling import unknown
 from trundle_core import actions, lcs, sensing
 
 DEFAULT_PATH = Path(__file__).parent / "default.toml"
@@ -31,21 +32,23 @@ def _rising(levels: tuple[float, ...]) -> tuple[float, ...]:
     return levels
 
 
+def _level(typed: str) -> str:
+    """A pair of levels may be written either way round."""
+    levels = set(" ".join(typed.lower().split()).split(" or "))
+    for words in PATTERNS:
+        if levels == set(words.split(" or ")):
+            return words
+    raise ValueError(unknown("level", typed, PATTERNS))
+
+
 Range = Annotated[float, Field(gt=0, le=sensing.FAR_MM / 1000), decimals(3)]
 
 
 class _RuleTable(Table):
-    when: dict[str, Annotated[str, one_of("level", PATTERNS)]]
+    when: dict[SensorName, Annotated[str, AfterValidator(_level)]]
     do: Annotated[str, one_of("action", RULE_ACTION_NAMES)]
     strength: Annotated[float, Field(ge=0.01, le=lcs.MAX_STRENGTH / 100), decimals(2)] = 100
     baseline: Rate = 0
-
-    @field_validator("when")
-    @classmethod
-    def _known_sensors(cls, when: dict[str, str]) -> dict[str, str]:
-        for name in when.keys() - SENSOR_NAMES:
-            raise ValueError(unknown("sensor", name, SENSOR_NAMES))
-        return when
 
 
 class _LcsTable(Table):
@@ -65,13 +68,13 @@ class _LcsTable(Table):
 
 
 class _PolicyFile(Table):
-    version: Version
-    levels_m: dict[str, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
+    version: Annotated[int, versions_up_to(2)]
+    levels_m: dict[SensorName, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
     fsl: FslTable = Field(default_factory=FslTable)
     route: RouteTable | None = None
     lcs: _LcsTable
 
-    _ordered = field_validator("levels_m", mode="before")(by_sensor)
+    _ordered = field_validator("levels_m")(every_sensor)
 
     def learned(self) -> Route | None:
         return self.route.route(self.fsl.settings().inputs) if self.route else None
@@ -88,6 +91,7 @@ def load_policy(source: str | Path) -> Policy:
         return Policy()
     file = files.read_toml(DEFAULT_PATH if source == "default" else Path(source), _PolicyFile)
     settings = file.lcs.model_dump(exclude={"rules"}, exclude_none=True)
+    defaults = Learning() if file.lcs.credit else STEADY_LEARNING
     return Policy(
         rules=tuple(
             Rule(
@@ -102,21 +106,26 @@ def load_policy(source: str | Path) -> Policy:
             (round(near * 1000), round(middle * 1000), round(far * 1000))
             for near, middle, far in file.levels_m.values()
         ),
-        learning=Learning(**{key: _setting(key, value) for key, value in settings.items()}),
+        learning=defaults._replace(
+            **{key: _setting(key, value) for key, value in settings.items()}
+        ),
         route_learning=file.fsl.settings(),
         route=file.learned(),
     )
 
 
 def save_policy(policy: Policy, path: Path) -> None:
-    files.write(path, policy_text(policy))
+    """Refuses a policy that `load_policy` would, and a path that holds some other file."""
+    text = policy_text(policy)
+    files.parse_toml(text, f"{path} was not written", _PolicyFile)
+    outputs.write(Path(path), outputs.POLICY, text)
 
 
 def policy_text(policy: Policy) -> str:
     """The canonical form. The rules come last, so that a file cut short never parses."""
     lines = [
         "# A Trundle policy. `trundle explain` reads it out; docs/formats.md tells how to edit it.",
-        "version = 1",
+        f"version = {2 if policy.route and policy.route.ground else 1}",
         "",
         "[levels_m]  # nearer than the first is very close, then close, far and very far",
         *(

@@ -6,29 +6,21 @@ from typing import Any
 
 import jinja2
 
-from trundle import files
-from trundle.errors import InputError
+from trundle import outputs
 from trundle.policy import explain
 from trundle.policy.explain_fuzzy import fuzzy_usage, route_words
 from trundle.report.replays import choose_replays, script_data
 from trundle.report.results import Results
 from trundle.sim.score import Run, pass_rate, reflex_counts, reflex_share
+from trundle.sim.trace import Trace
 from trundle_core import actions, sensing
 
 _MOST_LISTED = 500
 
 
-def check_report_path(path: Path | None) -> None:
-    """Refuse now a report that could not be written, or that would replace some other file."""
-    if path and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: a report's name ends in .html")
-    if path:
-        files.check_writable(path)
-
-
 def write_report(results: Results, path: Path) -> None:
-    check_report_path(path)
-    files.write(path, report_html(results))
+    outputs.check((Path(path), outputs.REPORT))
+    outputs.write(Path(path), outputs.REPORT, report_html(results))
 
 
 def report_html(results: Results) -> str:
@@ -48,7 +40,7 @@ def report_html(results: Results) -> str:
     grounds = list(dict.fromkeys(replay.ground for replay in replays if replay.ground))
     html = environment.get_template("page.html").render(
         results=results,
-        facts={**results.facts, **_log_facts(results)},
+        facts={**results.facts, **_log_facts(results), **_judge_facts(results)},
         scores=_scores(results),
         curves=drawings.curves(results),
         grounds=grounds,
@@ -65,7 +57,7 @@ def report_html(results: Results) -> str:
             "levels": explain.LEVEL_WORDS if results.policy else None,
             "far_mm": sensing.FAR_MM,
         },
-        **_rules(results),
+        **_rules(results, [replay.trace for replay in replays if replay.whole]),
     )
     # A file's name need not be valid Unicode.
     return html.encode(errors="replace").decode()
@@ -92,6 +84,12 @@ def _scores(results: Results) -> list[dict[str, Any]]:
     return rows
 
 
+def _judge_facts(results: Results) -> dict[str, str]:
+    if all(run.judged_by == "true pose" for run in results.runs):
+        return {}
+    return {"Judged by": "the rover's own reckoning alone; it may truly have been elsewhere"}
+
+
 def _log_facts(results: Results) -> dict[str, str]:
     if results.log is None:
         return {}
@@ -103,12 +101,10 @@ def _log_facts(results: Results) -> dict[str, str]:
     }
 
 
-def _rules(results: Results) -> dict[str, Any]:
+def _rules(results: Results, traces: list[Trace]) -> dict[str, Any]:
     policy = results.policy
     if policy is None:
         return {"rules": [], "counted": 0, "fuzzy_rules": [], "route": ""}
-    traces = [run.trace for run in results.runs[:_MOST_LISTED] if run.trace is not None]
-    traces += [] if results.log is None else [results.log]
     ranges_mm = explain.lcs_ranges(traces)
     used = explain.usage(policy, ranges_mm)
     return {

@@ -1,7 +1,7 @@
 """Runs as the page's script plays them. The core has cast every vote beforehand."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,32 +32,54 @@ class Replay:
     cut_rows: int  # left out from its beginning
 
 
-def worth_replaying(runs: Mapping[int, Run]) -> dict[int, bool]:
+def worth_replaying(runs: Sequence[Run]) -> dict[int, bool]:
     """The numbers of the runs to show, each with whether to show it whole.
 
     Up to half of the whole ones are the first failures. The rest are spread from first to last.
     """
-    whole = set([number for number, run in runs.items() if not run.passed][: WHOLE_RUNS // 2])
-    others = [number for number in runs if number not in whole]
-    count = min(WHOLE_RUNS - len(whole), len(others))
-    whole |= {others[round(at)] for at in np.linspace(0, len(others) - 1, count)}
-    contacts = [number for number, run in runs.items() if run.end == "contact"][:MOST_CONTACTS]
+    whole = {*[number for number, run in enumerate(runs) if not run.passed][: WHOLE_RUNS // 2]}
+    others = [number for number in _spread(len(runs), WHOLE_RUNS) if number not in whole]
+    whole |= {others[at] for at in _spread(len(others), WHOLE_RUNS - len(whole))}
+    contacts = [number for number, run in enumerate(runs) if run.end == "contact"][:MOST_CONTACTS]
     return {number: number in whole for number in sorted({*whole, *contacts})}
+
+
+class Collector:
+    """Takes `total` runs in order, and keeps of their traces only what a report could show."""
+
+    def __init__(self, total: int) -> None:
+        self.runs: list[Run] = []
+        self._spread, self._failures, self._contacts = _spread(total, WHOLE_RUNS), 0, 0
+
+    def add(self, run: Run) -> None:
+        self._failures += not run.passed
+        self._contacts += run.end == "contact"
+        rows = _APPROACH_ROWS * (run.end == "contact" and self._contacts <= MOST_CONTACTS)
+        if len(self.runs) in self._spread or (not run.passed and self._failures <= WHOLE_RUNS // 2):
+            rows = MOST_ROWS
+        kept = run.trace[-rows:].copy() if rows and run.trace is not None else None
+        self.runs.append(replace(run, trace=kept))
+
+
+def _spread(total: int, count: int) -> list[int]:
+    return [round(at) for at in np.linspace(0, total - 1, min(count, total))]
 
 
 def choose_replays(results: Results) -> list[Replay]:
     grounds = {ground.name: ground for ground in results.grounds}
-    traced = {number: run for number, run in enumerate(results.runs) if run.trace is not None}
-    chosen = worth_replaying(traced)
+    traced = [number for number, run in enumerate(results.runs) if run.trace is not None]
+    chosen = {n: whole for n, whole in worth_replaying(results.runs).items() if n in traced}
+    chosen = chosen or dict.fromkeys(traced[:WHOLE_RUNS], True)
     most = MOST_ROWS // max(sum(chosen.values()) + (results.log is not None), 1)
     replays = []
 
     def add(label: str, trace: Trace, ground: Ground | None, run: Run | None, whole: bool) -> None:
         kept = trace[-(most if whole else _APPROACH_ROWS) :]
-        replays.append(Replay(label, kept, ground, run, whole, len(trace) - len(kept)))
+        rows = run.decisions + 1 if run else len(trace)
+        replays.append(Replay(label, kept, ground, run, whole, rows - len(kept)))
 
     for number, whole in chosen.items():
-        run = traced[number]
+        run = results.runs[number]
         assert run.trace is not None
         label = f"{'Episode' if results.episodes else 'Run'} {number + 1}"
         add(label, run.trace, grounds.get(run.ground), run, whole)

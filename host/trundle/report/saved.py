@@ -16,11 +16,12 @@ from trundle.report.replays import worth_replaying
 from trundle.report.results import Results, training_results
 from trundle.rover import load_rover
 from trundle.sim.goal import GOAL_RADIUS_M
-from trundle.sim.score import End, Run
-from trundle.sim.trace import read_trace
+from trundle.sim.score import Judge, Run
+from trundle.sim.trace import path_m, read_trace
 from trundle.training.search import Generation
 
-_MAX_BYTES = 100_000_000
+_MAX_BYTES = 200_000_000
+_SAME_M = 0.01  # a trace's coordinates are rounded
 
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Size = Annotated[float, Field(ge=0, le=1e9)]
@@ -35,7 +36,7 @@ class _Open(BaseModel):
 class _Run(_Open):
     ground: str
     kind: Literal["track", "room", "route"]
-    end: End
+    end: str
     passed: bool
     decisions: Count
     seconds: Size
@@ -45,6 +46,9 @@ class _Run(_Open):
     progress_m: Size | None = None
     cells: Count | None = None
     trace: str | None = None
+    why: str | None = None
+    miss_m: Size | None = None
+    judged_by: Judge = "true pose"
 
     def run(self) -> Run:
         return Run(**self.model_dump(exclude={"trace"}))
@@ -136,12 +140,19 @@ def read_results(
         return training_results(subject, rules, saved.generations, body, places)
 
     runs = [record.run() for record in saved.runs]
-    traced = {number: run for number, run in enumerate(runs) if saved.runs[number].trace}
-    wanted = worth_replaying(traced)
+    wanted = [number for number in worth_replaying(runs) if saved.runs[number].trace]
     for number in wanted:
-        runs[number] = replace(
-            runs[number], trace=read_trace(Path(find(saved.runs[number].trace or "")))
-        )
+        run, trace_path = runs[number], Path(find(saved.runs[number].trace or ""))
+        trace = read_trace(trace_path)
+        if (
+            len(trace) != run.decisions + 1
+            or abs(path_m(trace) - run.path_m) > _SAME_M + run.path_m / 1e4
+        ):
+            raise InputError(
+                f"{trace_path}: is not run {number + 1} of {path}; "
+                "a later command has used that folder"
+            )
+        runs[number] = replace(run, trace=trace)
     alone = [saved.prior_alone] if saved.prior_alone else saved.reflex_alone.runs
     names = dict.fromkeys(runs[number].ground for number in wanted)
     if ground and len(names) > 1:

@@ -14,6 +14,8 @@ from trundle.routes.trials import RECOVERY_EPISODES, Bench, Trial
 from trundle.sim.body import IDEAL
 from trundle.sim.score import Rate
 
+PICTURES = ("paper-a1", "a1", "a2", "trap")  # the names of the examples
+
 _TRAP_SIZES_M = ((1, 0.7), (2, 1.5), (3, 1), (3, 2))
 _SHORT_ENOUGH = 1.5
 _PARTS = (methods.SHIPPED, methods.PRIOR_ALONE, methods.ROUTE_ALONE, methods.SARSA_ALONE)

@@ -1,5 +1,6 @@
 """Episodes in the simulator, one after another with the same brain."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,25 +10,33 @@ from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain, policy_of
+from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.evaluate import Driver
 from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import drive_route
+from trundle.sim.run import drive_route, stop_of
 from trundle.sim.scene import scene_of
 from trundle.sim.score import Run, score
 from trundle.sim.trace import blank_trace, slots_in
-from trundle_core import controller, pilot, rng
+from trundle_core import controller, fsl, pilot, rng
 
 EPISODES = 24
 EPISODE_S = 300
+MAX_LEARNING_S = 1_000_000  # in all of a command's episodes, whose traces are kept
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Episode:
     run: Run
-    stopped: bool  # of itself, because its odometry said that it was there
     steps: int | None = None  # the learner's, a stride each; a board does not report them
+
+    @property
+    def stopped(self) -> bool:
+        """Of itself, because its odometry said that it was there."""
+        return self.run.end in ("goal", "missed")
 
 
 def plan_task(
@@ -50,6 +59,28 @@ def plan_task(
     return task
 
 
+def check_length(episodes: int, seconds: float) -> None:
+    if episodes * seconds > MAX_LEARNING_S:
+        raise InputError(
+            f"{episodes} episodes of {seconds:g} s: the limit is {MAX_LEARNING_S:,} s in all"
+        )
+
+
+def begun(policy: Policy, ground: Ground, task: Task) -> Policy:
+    """The policy with a route for this ground and goal: the one that it has, or a blank one."""
+    policy = for_ground(policy, ground)
+    if policy.route and not policy.route.leads_to(task.goal):
+        x_m, y_m = (mm / 1000 for mm in policy.route.goal_mm)
+        _log.warning(
+            "A policy holds one route: this one takes the place of that to (%g, %g).", x_m, y_m
+        )
+    brain = make_brain(policy, load_rover())
+    controller.start(brain, 0, controller.LEARN_FSL)
+    controller.aim(brain, *task.integers())
+    brain[controller.FUZZY_RULES][fsl.GROUND] = ground.fingerprint
+    return policy_of(brain)
+
+
 def episode_seeds(seed: int, policy: Policy) -> Iterator[int]:
     """A policy that has driven episodes before meets new noise, not theirs again."""
     random = np.random.default_rng([seed, policy.route.episodes if policy.route else 0])
@@ -65,7 +96,7 @@ class Learner:
     ) -> None:
         rover = rover or load_rover()
         self._brain = make_brain(policy, rover)
-        self._body = make_body(rover, noise)
+        self._body, self._radius_m = make_body(rover, noise), rover.body.radius_m
         self._seeds = episode_seeds(seed, policy)
 
     def policy(self) -> Policy:
@@ -85,16 +116,12 @@ class Learner:
         place(body, x_m, y_m, heading_deg, seed)
         controller.start(brain, seed, controller.LEARN_FSL if learning else 0)
         # Only what learns needs the core to end its episode before time does.
-        controller.aim(brain, *(task.within(seconds) if learning else task).integers())
+        task = task.within(seconds) if learning else task
+        controller.aim(brain, *task.integers())
         trace = blank_trace(seconds)
         trace = trace[: driver(scene_of(ground), body, brain, trace, slots_in(seconds))].copy()
-        ended = brain[controller.STATUS][controller.ENDED]
-        end = task.end(trace, bool(body["contact"]), ended)
-        return Episode(
-            score(ground, trace, end, seconds, route=True),
-            stopped=bool(ended == controller.ARRIVED) and end != "contact",
-            steps=int(brain[controller.EPISODE][pilot.STEPS]),
-        )
+        run = score(ground, trace, stop_of(body, brain), seconds, self._radius_m, task)
+        return Episode(run, int(brain[controller.EPISODE][pilot.STEPS]))
 
 
 def learn_route(
@@ -107,6 +134,6 @@ def learn_route(
     seed: int = 0,
 ) -> tuple[Policy, list[Episode]]:
     """The policy with the route in it, and the episodes that it took."""
-    learner = Learner(policy, rover, seed=seed)
+    learner = Learner(begun(policy, ground, task), rover, seed=seed)
     driven = [learner.episode(ground, task) for _ in range(episodes)]
     return learner.policy(), driven

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import shapely
 
 from trundle.grounds import Ground, Point, Pose
+from trundle.policy.model import Route
 from trundle.sim.compiled import Record
 from trundle.sim.evaluate import Driver
 from trundle.sim.goal import Task
@@ -38,11 +40,13 @@ _MOVES = {
 _ARROWS = {"\x1b[A": "w", "\x1b[D": "a", "\x1b[C": "d", "W": "w"}
 
 
-def tutored(tutor: Tutor) -> Driver:
+def tutored(tutor: Tutor, passed: list[tuple[Pose, Pose]] | None = None) -> Driver:
+    """`passed` is given both poses at each decision."""
+
     def drive(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
         status, pose = brain[controller.STATUS], brain[controller.POSE]
         while advance(scene, body, brain, trace, slots) and not status[controller.ENDED]:
-            action = tutor(
+            poses = (
                 Pose(float(body["x"]), float(body["y"]), math.degrees(body["heading"])),
                 Pose(
                     odometry.x_mm(pose) / 1000,
@@ -50,7 +54,9 @@ def tutored(tutor: Tutor) -> Driver:
                     odometry.heading(pose) * 360 / odometry.TURN,
                 ),
             )
-            if action is None:
+            if passed is not None:
+                passed.append(poses)
+            if (action := tutor(*poses)) is None:
                 controller.decide(brain)
             else:
                 controller.obey(brain, action)
@@ -109,6 +115,18 @@ def read_waypoints(path: Path, ground: Ground, task: Task, radius_m: float) -> l
     if not clear.covers(shapely.LineString([waypoints[-1], task.goal])):
         raise row.fault(f"something is in the way from {where} to the goal; add a waypoint")
     return waypoints[1:]
+
+
+def left_out(
+    passed: list[tuple[Pose, Pose]], route: Route, waypoints: Sequence[Point]
+) -> list[Point]:
+    """The waypoints that the best route misses or, with none, the furthest place that it does."""
+    true, believed = np.moveaxis(np.array(passed)[..., :2], 1, 0)
+    corners_m = (np.array([*route.best_cm, (0, 0)]) * 10 + route.goal_mm) / 1000
+    # The route is by odometry, so it is set beside where the rover believed itself to be.
+    gaps_m = shapely.distance(shapely.LineString(corners_m), np.asarray(shapely.points(believed)))
+    places = waypoints or [Point(*true[gaps_m.argmax()].tolist())]
+    return [place for place in places if gaps_m[np.hypot(*(true - place).T).argmin()] > _PASSED_M]
 
 
 def _toward(pose: Pose, point: Point) -> int:

@@ -1,11 +1,12 @@
 """What a rover file holds. docs/formats.md explains each key."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from trundle.files import Table, Version, one_of, unknown
+from trundle.files import Table, Version, one_of
+from trundle.spelling import unknown
 
 # By where they look, from left to right: the order of the state's bits.
 SENSOR_NAMES = (
@@ -24,16 +25,20 @@ Speed = Annotated[float, Field(ge=0.02, le=1)]
 Diameter = Annotated[float, Field(ge=0.02, le=0.2)]
 
 
-def by_sensor(table: object) -> object:
-    """Put a table with a key for each sensor in their order, or say which key is wrong."""
-    if not isinstance(table, dict):
-        return table
-    for name in table:
-        if name not in SENSOR_NAMES:
-            raise ValueError(unknown("sensor", name, SENSOR_NAMES))
-    for name in SENSOR_NAMES:
-        if name not in table:
-            raise ValueError(f"sensor {name!r} is missing")
+def _known_sensor(name: str) -> str:
+    if name not in SENSOR_NAMES:
+        raise ValueError(unknown("sensor", name, SENSOR_NAMES))
+    return name
+
+
+SensorName = Annotated[str, AfterValidator(_known_sensor)]
+Entry = TypeVar("Entry")
+
+
+def every_sensor(table: dict[str, Entry]) -> dict[str, Entry]:
+    """Put a table with a key for each sensor in their order, or say which are missing."""
+    if missing := [f"sensor {name!r} is missing" for name in SENSOR_NAMES if name not in table]:
+        raise ValueError(", ".join(missing))
     return {name: table[name] for name in SENSOR_NAMES}
 
 
@@ -130,9 +135,9 @@ class Rover(Table):
     motors: Motors
     encoders: Encoders
     battery: Battery | None = None
-    sensors: dict[str, Sensor]
+    sensors: dict[SensorName, Sensor]
 
-    _ordered = field_validator("sensors", mode="before")(by_sensor)
+    _ordered = field_validator("sensors")(every_sensor)
 
     @model_validator(mode="after")
     def _can_drive_safely(self) -> Self:

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from trundle import files
-from trundle.errors import InputError
 from trundle.rover.description import Rover
-from trundle.rover.wiring import wiring_fault
+from trundle.rover.wiring import wiring_faults
 
 BUILT_IN = Path(__file__).parent / "builtin"
 
@@ -27,7 +26,5 @@ def load_rover(source: str | Path | None = None) -> Rover:
 
 
 def parse_rover(text: str, source: str | Path) -> Rover:
-    rover = files.parse_toml(text, source, Rover)
-    if fault := wiring_fault(rover):
-        raise InputError(f"{source}: {fault}")
-    return rover
+    table = files.toml_table(text, source)
+    return files.validate(source, Rover, table, wiring_faults(table))

@@ -34,6 +34,11 @@ def milli(value: float) -> int:
     return round(value * 1000)
 
 
+def sweep_s(rover: Rover) -> float:
+    """How long it takes to read every sensor."""
+    return len(_schedule(rover)) * sensing.SLOT_MS / 1000
+
+
 def _schedule(rover: Rover) -> list[int]:
     """Sonars take turns. An IR sensor's output changes every 38 ms, so every other slot will do.
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-
-from trundle.rover.description import Rover
+from typing import Any
 
 
 class Job(Enum):
@@ -66,41 +65,53 @@ CHIPS = {
 }
 
 
-def pin_uses(rover: Rover) -> Iterator[tuple[str, int, Job]]:
-    """Every pin in the file, with its key and its job."""
-    yield "board.led_pin", rover.board.led_pin, Job.LED
-    yield "board.button_pin", rover.board.button_pin, Job.BUTTON
-    yield "motors.enable_pin", rover.motors.enable_pin, Job.MOTOR
-    for side in ("left_pins", "right_pins"):
-        for pin in getattr(rover.motors, side):
-            yield f"motors.{side}", pin, Job.MOTOR
-        for pin in getattr(rover.encoders, side):
-            yield f"encoders.{side}", pin, Job.INPUT
-    if rover.battery:
-        yield "battery.pin", rover.battery.pin, Job.ANALOGUE
-    for name, sensor in rover.sensors.items():
-        yield f"sensors.{name}.pin", sensor.pin, Job.INPUT if sensor.is_sonar else Job.ANALOGUE
-        if sensor.trigger_pin is not None:
-            yield f"sensors.{name}.trigger_pin", sensor.trigger_pin, Job.TRIGGER
+_JOBS = {
+    "board": {"led_pin": Job.LED, "button_pin": Job.BUTTON},
+    "motors": {"enable_pin": Job.MOTOR, "left_pins": Job.MOTOR, "right_pins": Job.MOTOR},
+    "encoders": {"left_pins": Job.INPUT, "right_pins": Job.INPUT},
+    "battery": {"pin": Job.ANALOGUE},
+}
 
 
-def wiring_fault(rover: Rover) -> str | None:
-    """The first reason why this wiring would not work or not be safe."""
-    chip = CHIPS[rover.board.chip]
+def wiring_faults(file: dict[str, Any]) -> Iterator[str]:
+    """Each reason why this wiring would not work or not be safe.
+
+    It takes the file as parsed, so that these faults are told together with any others in it.
+    """
+    name = str(_table(file, "board").get("chip")).strip().lower()
+    if not (chip := CHIPS.get(name)):
+        return
     if not chip.counts_pulses:
-        return (
-            f"board.chip: the {rover.board.chip} has no hardware counter for the encoders, "
+        yield (
+            f"board.chip: the {name} has no hardware counter for the encoders, "
             "so it serves as a bench board only; build the rover on an esp32 or esp32s3"
         )
+        return
     taken: dict[int, tuple[str, Job]] = {}
-    for key, pin, job in pin_uses(rover):
-        if reason := _unfit(chip, pin, job):
-            return f"{key}: GPIO {pin} {reason}"
+    for key, pin, job in _pin_uses(file):
         other_key, other_job = taken.get(pin, (None, None))
-        if other_key and not (job is other_job is Job.TRIGGER):
-            return f"{key}: GPIO {pin} is already {other_key}"
+        if reason := _unfit(chip, pin, job):
+            yield f"{key}: GPIO {pin} {reason}"
+        elif other_key and not (job is other_job is Job.TRIGGER):
+            yield f"{key}: GPIO {pin} is already {other_key}"
         taken[pin] = key, job
-    return None
+
+
+def _pin_uses(file: dict[str, Any]) -> Iterator[tuple[str, int, Job]]:
+    tables = [(name, _table(file, name), jobs) for name, jobs in _JOBS.items()]
+    for name in _table(file, "sensors"):
+        sensor = _table(file["sensors"], name)
+        infrared = str(sensor.get("kind")).strip().lower() == "ir"
+        jobs = {"pin": Job.ANALOGUE if infrared else Job.INPUT, "trigger_pin": Job.TRIGGER}
+        tables.append((f"sensors.{name}", sensor, jobs))
+    for name, table, jobs in tables:
+        for key, job in jobs.items():
+            pins = table[key] if isinstance(table.get(key), list) else [table.get(key)]
+            yield from ((f"{name}.{key}", pin, job) for pin in pins if isinstance(pin, int))
+
+
+def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    return parent[key] if isinstance(parent.get(key), dict) else {}
 
 
 def _unfit(chip: Chip, pin: int, job: Job) -> str | None:

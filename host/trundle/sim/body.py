@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
+from trundle.errors import InputError
 from trundle.rover import Rover
 from trundle.sim import geometry
 from trundle.sim.compiled import Record, compiled, inlined
@@ -35,6 +37,14 @@ class Noise:
     turn: float = 0.15
     slip: float = 0.02
     wheel_size: float = 0.002
+
+    def __post_init__(self) -> None:
+        for name, size in vars(self).items():
+            most = {"cone_deg": 7.5, "lost_echoes": 1}.get(
+                name, 0.5
+            )  # a scene allows no wider cone
+            if not isinstance(size, Real) or not 0 <= float(size) <= most:
+                raise InputError(f"noise: {name} is from 0 to {most}, not {size!r}")
 
 
 NOISY = Noise()
@@ -67,6 +77,8 @@ _BODY = np.dtype(
 
 def make_body(rover: Rover, noise: Noise = NOISY, believed: Rover | None = None) -> Record:
     """The body of `rover`, whose firmware has been told that it is `believed`."""
+    if not isinstance(noise, Noise):
+        raise InputError(f"noise is a trundle.sim.body.Noise, such as Noise(slip=0), not {noise!r}")
     believed = believed or rover
     body = np.zeros(1, _BODY)[0]
     wheels = believed.wheels

@@ -1,31 +1,39 @@
 """Scoring a policy on grounds, without learning."""
 
+import math
 import os
 import zlib
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain
+from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
 from trundle.sim.body import NOISY, Noise, make_body, place
 from trundle.sim.compiled import Record
 from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import drive, drive_route
+from trundle.sim.run import drive, drive_route, stop_of
 from trundle.sim.scene import Scene, scene_of
-from trundle.sim.score import FULL_RUN_S, End, Run, score
+from trundle.sim.score import FULL_RUN_S, Run, score
 from trundle.sim.trace import Trace, blank_trace, slots_in
 from trundle_core import controller, rng
 
 if TYPE_CHECKING:
     from trundle_core.controller import Brain
 
-_BATCH = 25  # runs handed to a worker at once
+MAX_RUNS = 100_000
+
+_BATCH_S = 15_000  # of driving, handed to a worker at once
+_LARGEST_BATCH = 25
 
 Driver = Callable[[Scene, Record, "Brain", Trace, int], int]
 
@@ -49,6 +57,13 @@ def plan_outings(
     starts = [start] * runs if start else ground.random_starts(radius_m, runs, places)
     seeds = noises.integers(rng.PERIOD, size=runs).tolist()
     return [Outing(ground, pose, noise) for pose, noise in zip(starts, seeds, strict=True)]
+
+
+def check_runs(runs: int, grounds: int) -> None:
+    if runs < 1 or runs * grounds > MAX_RUNS:
+        raise InputError(
+            f"{runs:,} runs on each of {grounds:,} grounds: the limit is 1 to {MAX_RUNS:,} in all"
+        )
 
 
 def worker_pool(jobs: int | None) -> ThreadPoolExecutor:
@@ -79,13 +94,15 @@ def evaluate(
     With a `goal` the runs are routes, and each is over when the rover stops.
     `believed` is what the controller has been told of the rover, if that is not the truth.
     `driver` stands in for `run.drive`, to score another controller under the same reflex.
+    `on_run` is given each run in order, with its trace.
     """
+    check_runs(runs, len(grounds))
+    slots = slots_in(seconds)
     driver = driver or (drive_route if goal else drive)
     truth = rover or load_rover()
-    brain = make_brain(policy, believed or truth)
     body = make_body(truth, noise, believed)
 
-    def drive_out(outing: Outing, scene: Scene) -> Run:
+    def drive_out(outing: Outing, scene: Scene, brain: "Brain") -> Run:
         own_brain, own_body = tuple(np.array(part) for part in brain), body.copy()
         trace = blank_trace(seconds)
         x_m, y_m, heading_deg = map(float, outing.start)
@@ -94,24 +111,32 @@ def evaluate(
         task = goal and Task(outing.start, goal, goal_radius_m)
         if task:
             controller.aim(own_brain, *task.integers())
-        rows = driver(scene, own_body, own_brain, trace, slots_in(seconds))
-        end: End = "contact" if own_body["contact"] else "timeout"
-        if task:
-            ended = own_brain[controller.STATUS][controller.ENDED]
-            end = task.end(trace[:rows], end == "contact", ended)
-        run = score(outing.ground, trace[:rows].copy(), end, seconds, route=bool(task))
-        on_run(run)
-        return run if keep_traces else replace(run, trace=None)
+        rows = driver(scene, own_body, own_brain, trace, slots)
+        stop = stop_of(own_body, own_brain)
+        return score(outing.ground, trace[:rows].copy(), stop, seconds, truth.body.radius_m, task)
 
-    def visit(outings: list[Outing]) -> list[Run]:
+    def visit(outings: list[Outing], brain: "Brain") -> list[Run]:
         scene = scene_of(outings[0].ground)
-        return [drive_out(outing, scene) for outing in outings]
+        return [drive_out(outing, scene, brain) for outing in outings]
 
-    batches = []
+    brain_of = cache(lambda rules: make_brain(rules, believed or truth))
+    batches, size = [], min(math.ceil(_BATCH_S / seconds), _LARGEST_BATCH)
     for ground in grounds:
         outings = plan_outings(ground, truth, runs, seed, start)
         if goal:
             ground.check_places(truth.body.radius_m, outings[0].start, goal)
-        batches += [outings[first : first + _BATCH] for first in range(0, runs, _BATCH)]
+        brain = brain_of(for_ground(policy, ground) if goal else policy)
+        batches += [(outings[first : first + size], brain) for first in range(0, runs, size)]
+
+    results: list[Run] = []
+    # Only a few batches are ahead of the caller, or their traces would fill the memory.
+    ahead: deque[Future[list[Run]]] = deque()
+    most_ahead = 3 * (jobs or os.cpu_count() or 1)
     with worker_pool(jobs) as pool:
-        return [run for batch in pool.map(visit, batches) for run in batch]
+        for number, batch in enumerate(batches, 1):
+            ahead.append(pool.submit(visit, *batch))
+            while len(ahead) > (most_ahead if number < len(batches) else 0):
+                for run in ahead.popleft().result():
+                    on_run(run)
+                    results.append(run if keep_traces else replace(run, trace=None))
+    return results

@@ -1,4 +1,4 @@
-"""A route to drive: as the core is told of it, and as the true pose judges it."""
+"""A route to drive, and how the core is told of it."""
 
 import math
 from typing import NamedTuple
@@ -6,9 +6,7 @@ from typing import NamedTuple
 from trundle.errors import InputError
 from trundle.grounds import Point, Pose
 from trundle.rover.integers import milli
-from trundle.sim.score import End
-from trundle.sim.trace import Trace
-from trundle_core import controller, odometry, pilot
+from trundle_core import odometry, pilot
 
 GOAL_RADIUS_M = 0.3
 NO_LIMIT = 1 << 28
@@ -44,14 +42,3 @@ class Task(NamedTuple):
             milli(self.radius_m),
             self.max_decisions,
         )
-
-    def miss_m(self, trace: Trace) -> float:
-        """How far from the goal's centre a run ended."""
-        return math.dist((trace[-1]["x_m"], trace[-1]["y_m"]), self.goal)
-
-    def end(self, trace: Trace, contact: bool, ended: int) -> End:
-        """`goal` only if the rover stopped of itself, and truly within the radius."""
-        if contact:
-            return "contact"
-        there = ended == controller.ARRIVED and self.miss_m(trace) <= self.radius_m
-        return "goal" if there else "timeout"

@@ -65,6 +65,13 @@ def drive_route(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots:
     return status[controller.DECISIONS] + 1
 
 
+def stop_of(body: Record, brain: "Brain") -> str:
+    """What ended a run, as `score` takes it."""
+    ended = {controller.ARRIVED: "arrived", controller.GAVE_UP: "gave up"}
+    by_itself = ended.get(brain[controller.STATUS][controller.ENDED], "timeout")
+    return "contact" if body["contact"] else by_itself
+
+
 @inlined
 def _note_pose(row: Record, body: Record) -> None:
     row.t_s = body.slots * LONGEST_STEP_S

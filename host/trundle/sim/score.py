@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from trundle.grounds import Ground, Point
 from trundle.grounds.ground import Floats
 from trundle.sim.compiled import compiled
+from trundle.sim.goal import Task
 from trundle.sim.scene import gap_squared
-from trundle.sim.trace import Trace
+from trundle.sim.trace import Trace, path_m
 from trundle_core import actions
 
 FULL_RUN_S = 600
@@ -21,14 +22,14 @@ ROOM_CELLS_PER_M2 = 2
 ROOM_MOST_CELLS = 100
 ROOM_REFLEX_SHARE = 0.05
 
-End = Literal["contact", "goal", "timeout"]
+Judge = Literal["true pose", "odometry"]
 
 
 @dataclass(frozen=True)
 class Run:
     ground: str
     kind: Literal["track", "room", "route"]
-    end: End
+    end: str  # docs/simulator.md lists the ways
     passed: bool
     decisions: int
     seconds: float
@@ -38,6 +39,15 @@ class Run:
     progress_m: float | None  # net, round a track
     cells: int | None  # visited, in a room
     trace: Trace | None = field(default=None, repr=False, compare=False)
+    why: str | None = None  # it failed
+    miss_m: float | None = None  # from a route's goal to where it ended
+    judged_by: Judge = "true pose"
+
+    @property
+    def end_words(self) -> str:
+        if self.judged_by == "odometry" and self.end == "goal":
+            return "goal, by its own reckoning"
+        return "ran its time" if self.end == "timeout" and self.kind != "route" else self.end
 
 
 class Rate(NamedTuple):
@@ -70,10 +80,6 @@ def reflex_share(runs: list[Run]) -> float:
     return sum(run.reflex_decisions for run in runs) / max(sum(run.decisions for run in runs), 1)
 
 
-def cells_needed(ground: Ground, start: Point) -> int:
-    return min(math.ceil(ROOM_CELLS_PER_M2 * ground.floor_m2(start)), ROOM_MOST_CELLS)
-
-
 def blank_cells(ground: Ground) -> NDArray[np.bool_]:
     """Scratch space for `cells_visited`: a power of two of cells across the ground each way."""
     left, bottom, right, top = ground.floor.bounds
@@ -83,38 +89,83 @@ def blank_cells(ground: Ground) -> NDArray[np.bool_]:
     return np.zeros(tuple(sides), np.bool_)
 
 
-def score(ground: Ground, trace: Trace, end: End, seconds: float, route: bool = False) -> Run:
-    """Judge a run that was given `seconds`. A short run is asked for progress in proportion."""
-    decisions = len(trace) - 1
-    reflex_decisions, firings = reflex_counts(trace)
-    kind: Literal["track", "room", "route"] = "route"
-    progress_m = cells = None
-    if route:
-        passed = end == "goal"
+def score(
+    ground: Ground,
+    trace: Trace,
+    stop: str,
+    seconds: float,
+    radius_m: float,
+    task: Task | None = None,
+    judged_by: Judge = "true pose",
+) -> Run:
+    """Judge a run that was given `seconds`. A short run is asked for progress in proportion.
+
+    `stop` is what ended it: `contact`, or one of `protocol.STATES`.
+    """
+    decisions, (reflex_decisions, firings) = len(trace) - 1, reflex_counts(trace)
+    took_s, x_m, y_m = trace[-1].item()[:3]
+    where = f"at ({x_m:.2f}, {y_m:.2f}) after {took_s:.0f} s"
+    kind: Literal["track", "room", "route"]
+    end, progress_m, cells, miss_m = stop, None, None, None
+    faults: list[str] = []
+    if task:
+        kind, miss_m = "route", math.dist((x_m, y_m), task.goal)
+        end, faults = _route_end(stop, task, decisions, miss_m, where)
     elif ground.centreline is not None:
-        kind, progress_m = "track", abs(progress(trace, ground.centreline)[0])
-        passed = progress_m >= TRACK_PROGRESS_M * seconds / FULL_RUN_S
+        net_m, reversals, _, _ = progress(trace, ground.centreline)
+        kind, progress_m = "track", abs(net_m)
+        if progress_m < (needed_m := TRACK_PROGRESS_M * seconds / FULL_RUN_S):
+            faults.append(f"got {progress_m:.1f} m round, of the {needed_m:.3g} needed")
+            faults += [f"turned back {reversals} time{'s' * (reversals > 1)}"] * (reversals > 0)
     else:
         kind, cells = "room", cells_visited(trace, blank_cells(ground))
-        needed = cells_needed(ground, Point(trace[0]["x_m"], trace[0]["y_m"]))
-        passed = (
-            cells >= needed * min(seconds / FULL_RUN_S, 1)
-            and reflex_decisions <= ROOM_REFLEX_SHARE * decisions
-        )
+        floor_m2 = ground.reachable_m2(radius_m, Point(*trace[0].item()[1:3]))
+        needed = min(math.ceil(ROOM_CELLS_PER_M2 * floor_m2), ROOM_MOST_CELLS)
+        if cells < (needed := math.ceil(needed * min(seconds / FULL_RUN_S, 1))):
+            faults.append(f"visited {cells} cells, of the {needed} needed")
+        if reflex_decisions > ROOM_REFLEX_SHARE * decisions:
+            faults.append(
+                f"the reflex made {reflex_decisions / decisions:.1%} of the decisions, "
+                f"over the {ROOM_REFLEX_SHARE:.0%} allowed"
+            )
+    if stop == "contact":
+        faults = [f"touched something {where}"]
+    elif stop not in ("timeout", "arrived", "gave up"):
+        faults = [f"cut short {where}: {stop}"]
+    elif faults and not task and trace[-1]["action"] == actions.STOP:
+        faults.insert(0, f"ended boxed in at ({x_m:.2f}, {y_m:.2f})")
     return Run(
         ground.name,
         kind,
         end,
-        passed=passed and end != "contact",
+        passed=not faults,
         decisions=decisions,
-        seconds=round(float(trace[-1]["t_s"]), 3),
+        seconds=round(took_s, 3),
         reflex_decisions=reflex_decisions,
         reflex_firings=firings,
-        path_m=float(np.hypot(np.diff(trace["x_m"]), np.diff(trace["y_m"])).sum()),
+        path_m=path_m(trace),
         progress_m=progress_m,
         cells=cells,
         trace=trace,
+        why="; ".join(faults) or None,
+        miss_m=miss_m,
+        judged_by=judged_by,
     )
+
+
+def _route_end(
+    stop: str, task: Task, decisions: int, miss_m: float, where: str
+) -> tuple[str, list[str]]:
+    off = f"{miss_m:.2f} m from the goal"
+    if stop == "arrived" and miss_m <= task.radius_m:
+        return "goal", []
+    if stop == "arrived":
+        return "missed", [f"its odometry had drifted, so it stopped {off}"]
+    if stop != "gave up":
+        return stop, [f"time ran out {off}"]
+    if decisions > task.max_decisions:
+        return stop, [f"used up its {task.max_decisions:,} decisions, {off}"]
+    return "stuck", [f"found no way out {where}, {off}"]
 
 
 @compiled

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.errors import InputError
 from trundle.rover import SENSOR_NAMES
 from trundle.tables import Row, read_table
 from trundle_core import actions, sensing
@@ -30,16 +31,24 @@ ROW = np.dtype(
 RANGE_COLUMNS = tuple(f"{name}_m" for name in SENSOR_NAMES)
 COLUMNS = ("t_s", "x_m", "y_m", "heading_deg", "action", "layer", *RANGE_COLUMNS, "version")
 
+MAX_SECONDS = 36_000
+
 _LONGEST_RANGE_M = 10
 
 
 def slots_in(seconds: float) -> int:
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"a run lasts up to {MAX_SECONDS:,} seconds, not {seconds}")
     return max(round(seconds * 1000 / sensing.SLOT_MS), 1)
 
 
 def blank_trace(seconds: float) -> Trace:
     """Room for any run of that length. Pages that a run does not reach are never touched."""
     return np.zeros(slots_in(seconds) + 2, ROW)
+
+
+def path_m(trace: Trace) -> float:
+    return float(np.hypot(np.diff(trace["x_m"]), np.diff(trace["y_m"])).sum())
 
 
 def trace_csv(trace: Trace) -> str:

@@ -59,11 +59,10 @@ class Course:
         rover: Rover,
         random: np.random.Generator,
         pool: Executor,
-        believed: Rover | None = None,
     ) -> None:
         self._random, self._pool = random, pool
-        self._brain = make_brain(Policy(), believed or rover)
-        self._bodies = [_built_roughly(rover, believed, random) for _ in range(_BODIES)]
+        self._brain = make_brain(Policy(), rover)
+        self._bodies = [_built_roughly(rover, random) for _ in range(_BODIES)]
         count = max(_STARTS // len(grounds), _LEAST_STARTS)
 
         def prepare(ground: Ground, own: np.random.Generator) -> tuple[Arena, list[Pose]]:
@@ -137,7 +136,7 @@ class Course:
         return int(self._random.integers(rng.PERIOD))
 
 
-def _built_roughly(rover: Rover, believed: Rover | None, random: np.random.Generator) -> Record:
+def _built_roughly(rover: Rover, random: np.random.Generator) -> Record:
     """A body that differs from its file as a hand-built one does."""
 
     def off(value: float, share: float) -> float:
@@ -156,4 +155,4 @@ def _built_roughly(rover: Rover, believed: Rover | None, random: np.random.Gener
     built = rover.model_copy(
         update={"wheels": wheels.model_copy(update=changes), "sensors": sensors}
     )
-    return make_body(built, believed=believed or rover)
+    return make_body(built, believed=rover)

@@ -1,20 +1,23 @@
 """Training a policy offline, from random rules or from a policy that the user gives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trundle import interrupts
+from trundle.errors import InputError
 from trundle.grounds import Ground
 from trundle.policy import Policy
-from trundle.policy.model import STEADY_LEARNING
 from trundle.rover import Rover, load_rover
 from trundle.sim.evaluate import evaluate, worker_pool
+from trundle.sim.exam import Exam, Verdict
 from trundle.training.course import Course, training_grounds
 from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
 from trundle.training.prune import prune
 from trundle.training.search import SIZE, Generation, search
+from trundle_core import lcs
 
 GENERATIONS = 100
 RULES = 40
@@ -29,6 +32,7 @@ class Training:
     policy: Policy
     history: list[Generation]
     interrupted: bool = False
+    verdict: Verdict | None = None  # on what was bred, beside the policy that it began from
 
 
 def train(
@@ -36,7 +40,6 @@ def train(
     *,
     start_from: Policy | None = None,
     rover: Rover | None = None,
-    believed: Rover | None = None,
     generations: int = GENERATIONS,
     rules: int = RULES,
     seed: int = 0,
@@ -47,11 +50,32 @@ def train(
 
     The same seed gives the same policy on any number of cores. After the first generation,
     KeyboardInterrupt ends the training early with the best policy so far.
+    `start_from` is given back unless what is bred from it scores better.
     """
-    rover = rover or load_rover()
+    rover, base = rover or load_rover(), start_from or Policy()
+    if not 2 <= rules <= lcs.MAX_RULES or generations < 1:
+        raise InputError(f"training takes 2 to {lcs.MAX_RULES} rules, and 1 generation or more")
+    course = grounds or grounds_for(generations, seed)
+    bred = breed(course, base, rover, generations, rules, seed, jobs, on_generation)
+    if start_from is None:
+        return bred
+    with interrupts.deferred(swallow=True):
+        verdict = Exam(rover, grounds, seed=seed, jobs=jobs).compare(start_from, bred.policy)
+    return replace(bred, policy=bred.policy if verdict.better else start_from, verdict=verdict)
+
+
+def breed(
+    grounds: Sequence[Ground],
+    base: Policy,
+    rover: Rover,
+    generations: int,
+    rules: int = RULES,
+    seed: int = 0,
+    jobs: int | None = None,
+    on_generation: Callable[[Generation], None] = lambda _: None,
+) -> Training:
+    """The genetic algorithm's winner, pruned. It begins from `base`'s rules, if it has any."""
     random = np.random.default_rng(seed)
-    grounds = grounds or grounds_for(generations, seed)
-    base = start_from or Policy(learning=STEADY_LEARNING)
     if base.rules:
         seeded = Population.copies_of(base, 1, rules)
         population = seeded + seeded.offspring(SIZE - 1, 2, random)
@@ -62,7 +86,7 @@ def train(
     best = base
     pool = worker_pool(jobs)
     try:
-        course = Course(grounds, rover, random, pool, believed)
+        course = Course(grounds, rover, random, pool)
         for report, parents in search(
             population, try_rule_sets, course, generations, random, warm=bool(base.rules)
         ):
@@ -75,7 +99,6 @@ def train(
             sample,
             runs=_PRUNING_RUNS // len(sample),
             rover=rover,
-            believed=believed,
             seed=int(random.integers(2**32, 2**62)),
             jobs=jobs,
             keep_traces=True,

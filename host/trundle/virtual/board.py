@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from trundle import interrupts
 from trundle.grounds import Ground, Pose, load_ground
 from trundle.rover import Rover, load_rover
 from trundle.rover.wiring import CHIPS
@@ -126,6 +127,7 @@ class VirtualBoard:
         ago_ms = ((self.now_us + self._clock_us) // 1000 - ticks_ms) % bus.TICKS_PERIOD
         return self.now() - ago_ms / 1000
 
+    @interrupts.deferred()  # or the chip and its world would fall out of step
     def _run(self, until_us: int, until_output: bool) -> None:
         while True:
             if not self._waiting:

@@ -10,11 +10,11 @@ from trundle.link.board import Board
 from trundle.link.journey import Journey
 from trundle.link.orders import Order
 from trundle.policy import Policy
-from trundle.sim.evaluate import Outing, plan_outings
+from trundle.policy.grounding import for_ground
+from trundle.sim.evaluate import Outing, check_runs, plan_outings
 from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.score import FULL_RUN_S, End, Run, score
+from trundle.sim.score import FULL_RUN_S, Run, score
 from trundle.virtual.board import VirtualBoard
-from trundle_core import controller, protocol
 
 
 def drive_outing(board: Board, outing: Outing, order: Order) -> tuple[Run, Journey]:
@@ -30,19 +30,16 @@ def drive_outing(board: Board, outing: Outing, order: Order) -> tuple[Run, Journ
 
     began_s = world.time_of(journey.status.start_ticks_ms)
     trace = journey.trace()
-    end: End = "timeout"
+    stop = journey.outcome
     if circuit.contact_us is not None:
-        end, contact_s = "contact", circuit.contact_us / 1e6 - began_s
+        stop, contact_s = "contact", circuit.contact_us / 1e6 - began_s
         trace = trace[: np.searchsorted(trace["t_s"], contact_s) + 1]
         trace["t_s"][-1] = contact_s
     at_us = (began_s + trace["t_s"]) * 1e6
     trace["x_m"], trace["y_m"] = np.interp(at_us, times_us, xs), np.interp(at_us, times_us, ys)
     trace["heading_deg"] = np.degrees(np.interp(at_us, times_us, np.unwrap(headings))) % 360
-    if order.task:
-        ended = controller.ARRIVED * (journey.status.state == protocol.ARRIVED)
-        end = order.task.end(trace, end == "contact", ended)
-    run = score(outing.ground, trace, end, order.seconds or FULL_RUN_S, route=bool(order.task))
-    return replace(run, passed=run.passed and not journey.faulted), journey
+    seconds, radius_m = order.seconds or FULL_RUN_S, circuit.rover.body.radius_m
+    return score(outing.ground, trace, stop, seconds, radius_m, order.task), journey
 
 
 def evaluate_on_board(
@@ -56,20 +53,22 @@ def evaluate_on_board(
     goal: Point | None = None,
     goal_radius_m: float = GOAL_RADIUS_M,
     seed: int = 0,
+    keep_traces: bool = False,
     on_run: Callable[[Run], None] = lambda _: None,
 ) -> list[Run]:
     """As `sim.evaluate.evaluate`, and from the same starts for the same seed."""
+    check_runs(runs, len(grounds))
     rover = board.rover()
-    outings = [
-        each for ground in grounds for each in plan_outings(ground, rover, runs, seed, start)
-    ]
-    for outing in outings if goal else ():
-        outing.ground.check_places(rover.body.radius_m, outing.start, goal)
-    board.try_out(policy)
+    outings = [plan_outings(ground, rover, runs, seed, start) for ground in grounds]
+    for first, *_ in outings if goal else ():
+        first.ground.check_places(rover.body.radius_m, first.start, goal)
     results = []
-    for outing in outings:
-        task = goal and Task(outing.start, goal, goal_radius_m)
-        order = Order(seconds, seed=outing.seed, trial=True, task=task)
-        results.append(drive_outing(board, outing, order)[0])
-        on_run(results[-1])
+    for ground, on_ground in zip(grounds, outings, strict=True):
+        board.try_out(for_ground(policy, ground) if goal else policy)
+        for outing in on_ground:
+            task = goal and Task(outing.start, goal, goal_radius_m)
+            order = Order(seconds, seed=outing.seed, trial=True, task=task)
+            run = drive_outing(board, outing, order)[0]
+            on_run(run)
+            results.append(run if keep_traces else replace(run, trace=None))
     return results

@@ -15,6 +15,8 @@ from trundle.errors import BoardError
 RELEASE = "1.29"
 SETTING = "TRUNDLE_MICROPYTHON"
 
+_PROGRAM = "bin/micropython"
+
 
 @cache
 def micropython() -> Path:
@@ -26,9 +28,9 @@ def micropython() -> Path:
             raise BoardError(f"{SETTING} names {named}, which is not a program")
         return Path(found).absolute()
     prefix = platformdirs.user_cache_path("trundle") / f"micropython-{RELEASE}"
-    if not (prefix / "ready").exists():
+    if not _works(prefix):
         _install(prefix)
-    return prefix / "bin" / "micropython"
+    return prefix / _PROGRAM
 
 
 @cache
@@ -41,6 +43,13 @@ def mpy_version(interpreter: Path) -> int:
         raise BoardError(f"{interpreter} does not run as MicroPython") from None
 
 
+def _works(prefix: Path) -> bool:
+    try:
+        return (prefix / "ready").exists() and mpy_version(prefix / _PROGRAM) > 0
+    except (BoardError, OSError):
+        return False
+
+
 def _install(prefix: Path) -> None:
     import fcntl
 
@@ -51,19 +60,20 @@ def _install(prefix: Path) -> None:
         records = await rattler.solve(
             ["conda-forge"], [f"micropython {RELEASE}.*"], virtual_packages=machine
         )
-        await rattler.install(records, prefix, show_progress=False)
+        # Its packages are linked in from a cache, which must go with a damaged copy.
+        await rattler.install(records, prefix, cache_dir=prefix / "packages", show_progress=False)
 
-    prefix.mkdir(parents=True, exist_ok=True)
-    with (prefix / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if (prefix / "ready").exists():
-            return
-        print(f"Installing MicroPython {RELEASE} from conda-forge, once.", file=sys.stderr)
-        try:
-            asyncio.run(fetch())
-        except Exception as error:  # rattler's errors have no base class of their own
-            raise BoardError(
-                f"could not install MicroPython ({error}); check the network, "
-                f"or set {SETTING} to an interpreter"
-            ) from None
-        (prefix / "ready").touch()
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with prefix.with_name(f"{prefix.name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _works(prefix):
+                print(f"Installing MicroPython {RELEASE} from conda-forge.", file=sys.stderr)
+                shutil.rmtree(prefix, ignore_errors=True)
+                asyncio.run(fetch())
+                (prefix / "ready").touch()
+    except Exception as error:  # rattler's errors have no base class of their own
+        raise BoardError(
+            f"could not install MicroPython ({error}); check the network and that {prefix.parent} "
+            f"can be written in, or set {SETTING} to an interpreter"
+        ) from None

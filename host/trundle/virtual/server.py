@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from trundle.link.port import IN_USE
+
 if TYPE_CHECKING:
     from trundle.virtual.board import VirtualBoard
 
@@ -17,12 +19,16 @@ _MOST_BEHIND_S = 0.1  # after a pause of this machine, the board does not race t
 
 
 class Server:
-    """Serves one client at a time, as a port does. With none, the board's output is lost."""
+    """Serves one client at a time, and tells others that it is in use.
+
+    With no client, the board's output is lost.
+    """
 
     def __init__(self, board: "VirtualBoard", real_time: bool) -> None:
         self._board, self._real_time = board, real_time
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._client: socket.socket | None = None
+        self._latecomers: list[socket.socket] = []
         self.url = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
 
     def run(self, going: Callable[[], bool]) -> None:
@@ -38,28 +44,37 @@ class Server:
                     ahead_s = 0 if board.busy else _STEP_S
                 elif ahead_s < -_MOST_BEHIND_S:
                     origin_s -= ahead_s
-                if select.select([self._client or self._listener], [], [], max(ahead_s, 0))[0]:
-                    self._receive()
-            if self._client:
-                self._client.close()
+                lines = [*filter(None, [self._client]), *self._latecomers, self._listener]
+                # One at a time and the client first, so that its leaving is seen before a newcomer.
+                for line in select.select(lines, [], [], max(ahead_s, 0))[0][:1]:
+                    self._attend(line)
+            for line in filter(None, [self._client, *self._latecomers]):
+                line.close()
 
     def _send(self, data: bytes) -> None:
         if self._client:
             with suppress(OSError):  # it has gone, or is not reading
                 self._client.send(data, socket.MSG_DONTWAIT)
 
-    def _receive(self) -> None:
-        if not self._client:
-            self._client = self._listener.accept()[0]
-            self._client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def _attend(self, line: socket.socket) -> None:
+        if line is self._listener:
+            newcomer = line.accept()[0]
+            newcomer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._latecomers += [newcomer] * bool(self._client)
+            self._client = self._client or newcomer
             return
         data = b""
-        with suppress(ConnectionError):
-            data = self._client.recv(4096)
-        self._board.write(data)
+        with suppress(OSError):
+            data = line.recv(4096)
+            if line is not self._client:
+                line.send(IN_USE, socket.MSG_DONTWAIT)
+        if line is self._client:
+            self._board.write(data)
+            self._client = line if data else None
+        elif not data:
+            self._latecomers.remove(line)
         if not data:
-            self._client.close()
-            self._client = None
+            line.close()
 
 
 @contextmanager

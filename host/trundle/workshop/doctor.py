@@ -50,8 +50,12 @@ def examine(board: Board, on_sweep: Callable[[Senses], None] = lambda _: None) -
         yield Finding("policy", f"{len(board.pull().rules)} rules")
     except BoardError:
         yield Finding("policy", "missing or damaged", "run `trundle push default`")
+    if info.get("unsaved"):
+        yield Finding("flash", "is full", "delete some of your files from it with mpremote")
     if info["fault"]:
-        yield Finding("drivers", info["fault"], "run `trundle deploy --rover FILE` with its pins")
+        yield Finding(
+            "drivers", info["fault"], "run `trundle deploy --no-bench --rover FILE`, with its pins"
+        )
         return
 
     rover = board.rover()

@@ -23,24 +23,23 @@ def command(
 
     It comes with MicroPython alone, like a new board: `trundle deploy` puts the firmware on it.
     """
-    import signal
     import tempfile
     from contextlib import closing, suppress
 
-    from trundle import files
     from trundle.grounds import load_ground
     from trundle.rover import load_rover
     from trundle.virtual.board import VirtualBoard
+    from trundle.virtual.provision import claim
     from trundle.virtual.server import Server
 
     place, body, pose = load_ground(ground, scale), load_rover(rover), options.pose(start)
     place.check_places(body.body.radius_m, pose)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):
         folder = flash or Path(scratch)
-        with files.blaming(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-        with closing(VirtualBoard(folder, place, rover=body, start=pose, seed=seed)) as board:
+        with (
+            claim(folder),
+            closing(VirtualBoard(folder, place, rover=body, start=pose, seed=seed)) as board,
+        ):
             hands: dict[str, Callable[[], None]] = {
                 "button": board.press_button,
                 "reset": board.reset,

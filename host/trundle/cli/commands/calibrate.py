@@ -16,25 +16,31 @@ def command(
         list[str] | None,
         Option(metavar="PART", help="Measure only `wheels`, `motors` or `sensors`."),
     ] = None,
+    unsafe: options.Unsafe = False,
     as_json: options.Json = False,
 ) -> None:
     """Measure wheels, motors and sensors into the rover file, on the board and on this computer."""
-    from trundle import files
+    from trundle import outputs
     from trundle.connect import connect
     from trundle.deploy.install import deploy
-    from trundle.errors import InputError
+    from trundle.errors import BoardError, InputError
+    from trundle.spelling import unknown
     from trundle.workshop.calibrate import PARTS, calibrate
 
     for part in set(only or ()) - PARTS.keys():
-        raise InputError(files.unknown("part", part, PARTS))
+        raise InputError(unknown("part", part, PARTS))
+    outputs.check((out, outputs.ROVER))
     with connect(port) as board:
         path = out or Path(f"{Path(board.name).name}.toml")
-        files.check_writable(path)
+        outputs.check((path, outputs.ROVER))
         if not out and path.exists():
             raise InputError(f"{path}: already there; name it with --out to replace it")
         text, changes = calibrate(board, terminal.operator_for(board.port), only or PARTS)
-        files.write(path, text)
-        deploy(board.port, None, path)
+        outputs.write(path, outputs.ROVER, text)
+        try:
+            saved = deploy(board.port, None, path, unsafe=unsafe).saved
+        except InputError as error:
+            raise BoardError(f"measured into {path}, but not put on the board: {error}") from None
     measured = {".".join(key): value for key, value in changes.items()}
     output.emit(
         as_json,
@@ -42,5 +48,6 @@ def command(
         [
             *output.table(list(measured.items())),
             f"{board.name} has these now. To simulate or train it, pass --rover {path}",
+            *(f"What it had before is in {copy}" for copy in saved),
         ],
     )

@@ -16,16 +16,20 @@ def command(
     every: options.Every = False,
     rover: options.RoverName = None,
     name: Annotated[str | None, Option(help="Name the board, to tell it from the others.")] = None,
-    bench: Annotated[bool, Option("--bench", help="For a bare board: drive no pin.")] = False,
+    bench: Annotated[
+        bool | None, Option("--bench/--no-bench", help="For a bare board: drive no pin.")
+    ] = None,
+    unsafe: options.Unsafe = False,
     as_json: options.Json = False,
 ) -> None:
     """Put the firmware, the rover's description and a policy on a board.
 
-    Without --rover, a board keeps its own rover file and calibration.
+    A board keeps its name, its rover file and calibration, and being a bench board, unless told.
     """
     from trundle.cli.fleet import each_port
     from trundle.connect import open_port
-    from trundle.deploy.install import check_name, deploy
+    from trundle.deploy.identity import check_name
+    from trundle.deploy.install import deploy
     from trundle.errors import InputError
     from trundle.policy import load_policy
     from trundle.rover import load_rover
@@ -38,11 +42,12 @@ def command(
 
     def visit(where: str | None) -> tuple[dict[str, Any], list[str], bool]:
         with open_port(where, rover=rover) as line, output.progress("Deploying", None):
-            done = deploy(line, rules, rover, name, bench)
+            done = deploy(line, rules, rover, name, bench, unsafe)
         result = {
             "port": line.name,
             "name": done.board.name,
             "runtime": done.runtime,
+            "bench": done.bench,
             "sent": done.sent,
             "saved": list(map(str, done.saved)),
         }

@@ -1,5 +1,7 @@
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,9 +10,7 @@ from typer import Option
 from trundle.cli import options, output, terminal
 
 if TYPE_CHECKING:
-    from trundle.link.board import Board
     from trundle.link.journey import Journey
-    from trundle.link.orders import Order
 
 _BAR_WIDTH = 40
 
@@ -20,42 +20,45 @@ def command(
     seconds: options.Seconds = 600,
     log: Annotated[Path | None, Option(metavar="CSV", help="Write each decision here.")] = None,
     learn: Annotated[
-        bool, Option("--learn", help="Assign credit as it drives, and store the result.")
+        bool,
+        Option("--learn", help="Assign credit as it drives; store the result unless it is worse."),
     ] = False,
     fetch: Annotated[
         bool, Option("--fetch", help="Do not drive: read the log of the last run by the button.")
     ] = False,
+    unsafe: options.Unsafe = False,
     ground: options.VirtualGround = "lounge",
     scale: options.Scale = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Drive on the cable, with a live view. Any key stops it, and so does pulling the plug."""
-    from trundle import files
+    from trundle import outputs
     from trundle.connect import connect
-    from trundle.errors import BoardError
+    from trundle.errors import BoardError, InputError
+    from trundle.evolution.riding import drive_and_learn
     from trundle.grounds import load_ground
     from trundle.link.journey import Journey
     from trundle.link.orders import Order
     from trundle.sim.trace import trace_csv
-    from trundle_core import controller
 
-    if log:
-        files.check_writable(log)
-    journey = Journey()
+    if fetch and learn:
+        raise InputError("--fetch does not drive, so it cannot go with --learn")
+    outputs.check((log, outputs.LOG))
+    journey, stored = Journey(), None
     try:
-        with connect(port, ground=load_ground(ground, scale), seed=seed) as board:
-            if not fetch:
-                if learn:
-                    board.back_up()
-                _watch(
-                    board, Order(seconds, learn * controller.LEARN_LCS, seed, keep=learn), journey
-                )
+        with connect(port, ground=load_ground(ground, scale), seed=seed, unsafe=unsafe) as board:
+            if learn:
+                with _watching() as going:
+                    stored = drive_and_learn(board, Order(seconds, seed=seed), going, journey)
+            elif not fetch:
+                with _watching() as going:
+                    board.drive(Order(seconds, seed=seed), going, journey)
             elif not (journey := board.saved_journey() or journey).decisions:
                 raise BoardError(f"{board.name} has no log yet; its button starts and stops a run")
     finally:
         if log and journey.decisions:
-            files.write(log, trace_csv(journey.trace()))
+            outputs.write(log, outputs.LOG, trace_csv(journey.trace()))
     status = journey.status
     output.emit(
         as_json,
@@ -65,20 +68,23 @@ def command(
             "seconds": status.elapsed_ms / 1000,
             "path_m": journey.path_m,
             "reflex_firings": status.failures,
+            "judged_by": "odometry",
+            "stored": stored,
             "log": log and str(log),
         },
         [f"{_figures(journey)}. Ended by: {journey.outcome}."]
-        + [f"Wrote {len(journey.decisions)} decisions to {log}"] * bool(log),
+        + [f"Wrote {len(journey.decisions)} decisions to {log}"] * bool(log and journey.decisions),
     )
     if not fetch:
         journey.check(board.name)
 
 
-def _watch(board: "Board", order: "Order", journey: "Journey") -> None:
+@contextmanager
+def _watching() -> Iterator[Callable[["Journey"], bool]]:
     with terminal.key_presses() as keys, terminal.live_lines() as show:
         began_s = time.monotonic()
 
-        def going(_: "Journey") -> bool:
+        def going(journey: "Journey") -> bool:
             if journey.decisions and sys.stderr.isatty():
                 show(_view(journey))
                 # A virtual board would outrun the eye. A real one is never ahead.
@@ -87,14 +93,14 @@ def _watch(board: "Board", order: "Order", journey: "Journey") -> None:
                 )
             return not keys()
 
-        board.drive(order, going, journey)
+        yield going
 
 
 def _figures(journey: "Journey") -> str:
     status = journey.status
     return (
-        f"{status.elapsed_ms / 1000:.0f} s, {journey.path_m:.1f} m, {status.decisions} decisions; "
-        f"the reflex fired {status.failures} times"
+        f"{status.elapsed_ms / 1000:.0f} s, {journey.path_m:.1f} m by its odometry, "
+        f"{status.decisions} decisions; the reflex fired {status.failures} times"
     )
 
 

@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,14 +32,19 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Score a policy without learning, with the reflex alone beside it."""
+    from trundle import outputs
     from trundle.cli import runs as show
     from trundle.errors import InputError
     from trundle.grounds import load_grounds
+    from trundle.grounds.names import ground_names
     from trundle.policy import Policy, load_policy
-    from trundle.report import Results, check_report_path, sources, write_report
+    from trundle.report import Results, sources, write_report
+    from trundle.report.replays import Collector
     from trundle.rover import load_rover
     from trundle.sim.body import IDEAL, NOISY
-    from trundle.sim.evaluate import evaluate
+    from trundle.sim.evaluate import check_runs, evaluate
+    from trundle.sim.score import Run
+    from trundle.sim.trace_folder import TraceFolder
 
     if port not in (None, "virtual"):
         raise InputError(
@@ -46,9 +53,11 @@ def command(
         )
     if port and ideal:
         raise InputError("--ideal is for the simulator; it cannot go with --port")
+    check_runs(runs, len(ground_names(grounds)))
     rules, places, body = load_policy(policy), load_grounds(grounds, scale), load_rover(rover)
-    show.check_trace_folder(traces)
-    check_report_path(report)
+    folder, kept = TraceFolder(traces), Collector(runs * len(places))
+    inputs = [path for place in places for path in place.files]
+    outputs.check(*folder.outputs(), (report, outputs.REPORT), inputs=inputs)
     with ExitStack() as stack:
         step = stack.enter_context(output.progress("Driving", 2 * runs * len(places)))
         plan: dict[str, Any] = {
@@ -58,18 +67,25 @@ def command(
             "goal": options.point(goal),
             "goal_radius_m": goal_radius,
             "seed": seed,
-            "on_run": lambda _: step(),
         }
+        drive: Callable[..., list[Run]]
         if port:
             from trundle.connect import connect
             from trundle.virtual.evaluate import evaluate_on_board
 
             board = stack.enter_context(connect(port, rover=rover, fresh=True))
-            driven, alone = (evaluate_on_board(board, p, places, **plan) for p in (rules, Policy()))
+            drive = partial(evaluate_on_board, board, grounds=places, **plan)
         else:
-            plan |= {"rover": body, "noise": IDEAL if ideal else NOISY, "jobs": jobs}
-            driven = evaluate(rules, places, keep_traces=bool(traces or report), **plan)
-            alone = evaluate(Policy(), places, **plan)
+            noise = IDEAL if ideal else NOISY
+            drive = partial(evaluate, grounds=places, rover=body, noise=noise, jobs=jobs, **plan)
+
+        def keep(run: Run) -> None:
+            folder.add(run)
+            kept.add(run)
+            step()
+
+        drive(rules, on_run=keep)
+        driven, alone = kept.runs, drive(Policy(), on_run=lambda _: step())
     baseline = "prior and reflex alone" if goal else "reflex alone"
     if report:
         title = f"{policy} on {' '.join(grounds)}"
@@ -80,11 +96,12 @@ def command(
         as_json,
         {
             **show.summary(driven),
-            "reflex_alone": {**show.summary(alone), "runs": show.run_records(alone, None)},
+            "reflex_alone": {**show.summary(alone), "runs": show.run_records(alone)},
             **sources(
                 "evaluate", policy, rover, scale, goal=plan["goal"], goal_radius_m=goal_radius
             ),
-            "runs": show.run_records(driven, traces),
+            "runs": show.run_records(driven, folder.paths),
         },
         show.run_lines(driven) + show.summary_lines({policy: driven, baseline: alone}),
     )
+    output.remark_on(places, body)

@@ -18,11 +18,13 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Check a ground, and a start and goal on it, and draw it."""
+    from trundle import outputs
     from trundle.grounds import load_ground
     from trundle.pictures.sketch import sketch
     from trundle.rover import load_rover
 
     place, radius_m = load_ground(ground, scale), load_rover(rover).body.radius_m
+    outputs.check((out, outputs.PICTURE), inputs=place.files)
     first, last = options.pose(start) or place.start, options.point(goal) or place.goal
     place.check_places(radius_m, first, last)
     left, bottom, right, top = place.floor.bounds
@@ -36,6 +38,7 @@ def command(
         "walls": len(place.walls),
         "posts": len(place.posts),
         "cells": place.cells,
+        "remarks": place.remarks(radius_m),
         "picture": out and str(out),
     }
     lines = [
@@ -50,9 +53,10 @@ def command(
         lines.append(
             "cells: {free} free, {occupied} occupied, {unknown} unknown".format(**place.cells)
         )
+    lines += result["remarks"]
     if out:
         from trundle.pictures.plots import ground_figure, save_figure
 
-        save_figure(ground_figure(place, first, last), out)
+        save_figure(ground_figure(place, radius_m, first, last), out)
         lines.append(f"Drew {out}")
     output.emit(as_json, result, lines)

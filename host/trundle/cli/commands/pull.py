@@ -5,11 +5,11 @@ def command(
     out: options.PolicyOut, port: options.Port = None, as_json: options.Json = False
 ) -> None:
     """Fetch a board's policy, with all that it has learned."""
-    from trundle import files
+    from trundle import outputs
     from trundle.connect import connect
     from trundle.policy import save_policy
 
-    files.check_writable(out)
+    outputs.check((out, outputs.POLICY))
     with connect(port) as board:
         policy = board.pull()
     save_policy(policy, out)

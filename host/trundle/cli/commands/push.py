@@ -2,14 +2,17 @@ from trundle.cli import options, output
 
 
 def command(
-    policy: options.PolicyName, port: options.Port = None, as_json: options.Json = False
+    policy: options.PolicyName,
+    port: options.Port = None,
+    unsafe: options.Unsafe = False,
+    as_json: options.Json = False,
 ) -> None:
     """Store a policy on a board. The one that it had is kept on this computer."""
     from trundle.connect import connect
     from trundle.policy import load_policy
 
     rules = load_policy(policy)
-    with connect(port) as board:
+    with connect(port, unsafe=unsafe) as board:
         replaced = board.push(rules)
     output.emit(
         as_json,

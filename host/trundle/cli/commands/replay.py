@@ -21,7 +21,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run recorded ranges through a policy. No motor runs."""
-    from trundle import files
+    from trundle import outputs
     from trundle.connect import connect
     from trundle.errors import BoardError, InputError
     from trundle.policy import load_policy
@@ -33,10 +33,7 @@ def command(
     if len(names) != len(RANGE_COLUMNS):
         raise InputError(f"--columns names {len(names)} columns, and there are eight sensors")
     rules, body, ranges = load_policy(policy), load_rover(rover), read_ranges(log, names)
-    if out:
-        files.check_writable(out)
-        if out.resolve() == log.resolve():
-            raise InputError(f"{out}: is the log itself; name another file")
+    outputs.check((out, outputs.DECISIONS), inputs=[log])
     theirs = None
     if port:
         with connect(port, rover=rover, fresh=True) as board:
@@ -47,7 +44,7 @@ def command(
         rows = (
             f"{row},{action},{layer}\n" for row, (action, layer) in enumerate(theirs or ours, 1)
         )
-        files.write(out, "row,action,layer\n" + "".join(rows))
+        outputs.write(out, outputs.DECISIONS, "row,action,layer\n" + "".join(rows))
     counts = Counter(action for action, _ in ours)
     output.emit(
         as_json,

@@ -28,10 +28,11 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Make one HTML file, with scores, curves, paths and a replay, that works offline."""
-    from trundle.report import check_report_path, read_results, write_report
+    from trundle import outputs
+    from trundle.report import read_results, write_report
 
-    check_report_path(out)
+    out = out or source.parent / f"{source.stem}.html"
+    outputs.check((out, outputs.REPORT), inputs=[source])
     results = read_results(source, policy=policy, ground=ground, rover=rover, scale=scale)
-    out = out or source.with_suffix(".html")
     write_report(results, out)
     output.emit(as_json, {"report": str(out)}, [f"Wrote {out}; open it in a browser."])

@@ -27,9 +27,11 @@ def command(
     from trundle.policy import load_policy
     from trundle.rivals.contest import hold_contest, stages
     from trundle.rover import load_rover
+    from trundle.sim.evaluate import check_runs
     from trundle.sim.score import pass_rate, reflex_share
     from trundle.training.trainer import GENERATIONS
 
+    check_runs(runs, 2 * grounds)
     rules, body, generations = load_policy(policy), load_rover(rover), generations or GENERATIONS
     with output.progress("Comparing", stages(generations)) as step:
         contest = hold_contest(

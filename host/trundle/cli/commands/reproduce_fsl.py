@@ -20,7 +20,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Fuzzy Sarsa(λ): the paper's claims beside our results, then arenas, traps and obstacles."""
-    from trundle import files
+    from trundle import outputs
     from trundle.pictures.plots import save_figure
     from trundle.policy import load_policy
     from trundle.routes import experiments
@@ -30,7 +30,7 @@ def command(
     from trundle.rover import load_rover
 
     if out:
-        files.check_writable(out / "a1.png")
+        outputs.check(*((out / f"{name}.png", outputs.PICTURE) for name in experiments.PICTURES))
     worlds = held_out_worlds(barn) if barn else []
     bench = Bench(load_policy("default"), load_rover(), range(seed, seed + seeds), jobs=jobs)
     tables = []

@@ -20,15 +20,14 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run the experiments of Stafylopatis and Blekas (1998), and judge each claim."""
-    from trundle import files
+    from trundle import outputs
     from trundle.pictures.plots import save_figure
     from trundle.published.experiments import VARIANTS, reproduce
     from trundle.published.figures import experiments_figure
     from trundle.published.vehicles import KINDS
 
     pictures = {kind: out / f"lcs-{kind}.png" for kind in KINDS}
-    for picture in pictures.values():
-        files.check_writable(picture)
+    outputs.check(*((picture, outputs.PICTURE) for picture in pictures.values()))
     result: dict[str, Any] = {"seeds": seeds, "cycles": cycles}
     lines = []
     with output.progress("Learning", len(KINDS) * len(VARIANTS) * seeds) as step:

@@ -37,23 +37,25 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show the rover the way to a goal, in the simulator. `trundle route` can then shorten it."""
-    from trundle.cli.episodes import Outputs, report, warn_of_loss
+    from trundle.cli.episodes import Outputs, report
     from trundle.errors import InputError, TrundleError
     from trundle.grounds import load_ground
     from trundle.policy import load_policy
     from trundle.report import sources
     from trundle.routes import tutor
-    from trundle.routes.learner import Learner, plan_task
+    from trundle.routes.learner import Learner, begun, check_length, plan_task
     from trundle.rover import load_rover
     from trundle_core import actions
 
     outputs = Outputs(out, traces, picture)
-    outputs.check()
+    check_length(episodes, seconds)
     place, body, first = load_ground(ground, scale), load_rover(rover), load_policy(policy)
+    outputs.check(*place.files, waypoints)
     task = plan_task(place, body, options.pose(start), options.point(goal), goal_radius)
     points = waypoints and tutor.read_waypoints(waypoints, place, task, body.body.radius_m)
-    warn_of_loss(first, task)
+    first = begun(first, place, task)
     learner, driven = Learner(first, body, seed=seed), []
+    passed: list[tuple[Pose, Pose]] = []
     with terminal.live_lines() as show, terminal.key_presses() as keys:
         for number in range(1, episodes + 1):
             guide: tutor.Tutor
@@ -62,17 +64,30 @@ def command(
             else:
                 caption = f"Episode {number} of {episodes}. Keys: {tutor.KEYS}."
                 guide = tutor.KeyboardTutor(_keyboard(place, task.goal, caption, show, keys))
-            driven.append(learner.episode(place, task, seconds, driver=tutor.tutored(guide)))
+            passed.clear()
+            driven.append(
+                learner.episode(place, task, seconds, driver=tutor.tutored(guide, passed))
+            )
     layers = [each.run.trace["layer"] for each in driven if each.run.trace is not None]
     if not any(actions.TUTOR in layer for layer in layers):
         raise InputError(f"nothing was taught; give --waypoints, or steer: {tutor.KEYS}")
     if not any(episode.stopped for episode in driven):
-        cause = "touched something" if driven[-1].run.end == "contact" else "ran out of time"
-        raise TrundleError(f"the rover {cause}, so {out} is not written; keep further from walls")
+        raise TrundleError(
+            f"{out} is not written, as the rover never arrived: {driven[-1].run.why}"
+        )
     learned = learner.policy()
     if first.route and learned.route and learned.route.best_cm == first.route.best_cm != ():
         output.note("It already knew a shorter way, and keeps that.")
     result, lines = report(place, task, body, driven, learned, outputs, seconds, seed)
+    assert learned.route
+    dropped = tutor.left_out(passed, learned.route, points or ()) if learned.route.best_cm else []
+    result["left_out"] = dropped
+    if dropped:
+        places = ", ".join(f"({x_m:.2f}, {y_m:.2f})" for x_m, y_m in dropped[:12])
+        output.note(
+            f"A route is the shortest way to one goal, "
+            f"so the one kept leaves out these stops: {places}."
+        )
     result |= sources("route", out, rover, scale, goal=task.goal, goal_radius_m=task.radius_m)
     output.emit(as_json, result, lines)
 

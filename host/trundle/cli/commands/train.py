@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from trundle.cli import options, output
-from trundle.errors import InputError
 
 
 def command(
@@ -33,19 +32,20 @@ def command(
 
     Ctrl-C stops early and keeps the best so far.
     """
-    from trundle import files
+    from trundle import outputs
     from trundle.grounds import load_grounds
     from trundle.policy import load_policy, save_policy
-    from trundle.report import check_report_path, sources, training_results, write_report
+    from trundle.report import sources, training_results, write_report
     from trundle.rover import load_rover
     from trundle.training.trainer import GENERATIONS, train
 
     places, body = load_grounds(grounds or (), scale), load_rover(rover)
     first = load_policy(start_from) if start_from else None
-    files.check_writable(out)
-    check_report_path(report)
-    if report and report.resolve() == out.resolve():
-        raise InputError(f"{out}: the report would replace the policy; give them two names")
+    inputs = [path for place in places for path in place.files]
+    outputs.check((out, outputs.POLICY), (report, outputs.REPORT), inputs=inputs)
+    output.remark_on(places, body)
+    if first and len(first.rules) > rules:
+        output.note(f"{start_from} has {len(first.rules)} rules, so that many are allowed.")
     generations = generations or GENERATIONS
     with output.progress("Evolving", generations) as step:
         training = train(
@@ -63,6 +63,14 @@ def command(
         tried = training_results(str(out), training.policy, training.history, body, places, jobs)
         write_report(tried, report)
     tried_on = " ".join(grounds or ["track:1-200", "room:1-200"])
+    verdict, beside_start = training.verdict, []
+    if verdict and verdict.better:
+        beside_start = [f"It is better than {start_from}: {verdict.scores}."]
+    elif verdict:
+        beside_start = [
+            f"Nothing better than {start_from} was found, so those are its rules. "
+            f"Of the best bred: {verdict.scores}."
+        ]
     count, done = len(training.policy.rules), len(training.history)
     output.emit(
         as_json,
@@ -71,12 +79,14 @@ def command(
             "report": report and str(report),
             **sources("train", out, rover, scale, grounds=grounds or ()),
             "rules": count,
+            "improved": verdict and verdict.better,
             "interrupted": training.interrupted,
             "generations": [generation._asdict() for generation in training.history],
         },
         [
             f"{'Stopped early. ' * training.interrupted}Wrote {count} rules to {out} "
             f"after {done} generations.",
+            *beside_start,
             *([f"Wrote {report}; open it in a browser."] if report else []),
             f"To score it: trundle evaluate {out} {tried_on}",
         ],

@@ -1,0 +1,96 @@
+"""Whether one policy may replace another: by the real score, on runs that no learning has seen."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from trundle.grounds import Ground
+from trundle.grounds.generated import GENERATORS, generate
+from trundle.policy import Policy
+from trundle.rover import Rover
+from trundle.sim.evaluate import evaluate
+from trundle.sim.goal import Task
+from trundle.sim.score import FULL_RUN_S, Run, pass_rate, reflex_share
+
+_UNSEEN = 2**62  # added to a seed, it gives grounds and noise that no training draws
+_GROUNDS_OF_A_KIND = 100
+_RUNS = 800
+_RUNS_ON_ONE_GROUND = 200
+_LONGER = 1.1  # a route so much longer is worse, unless it arrives more often
+
+
+class Verdict(NamedTuple):
+    worse: bool
+    better: bool  # by more than chance would give
+    scores: str
+
+
+class Exam:
+    """The same runs for each policy: on `grounds`, or else on generated tracks and rooms."""
+
+    def __init__(
+        self,
+        rover: Rover,
+        grounds: Sequence[Ground] = (),
+        task: Task | None = None,
+        seconds: float = FULL_RUN_S,
+        seed: int = 0,
+        jobs: int | None = None,
+    ) -> None:
+        self._rover, self._named, self._task, self._seconds = rover, grounds, task, seconds
+        self._seed, self._jobs = _UNSEEN + seed, jobs
+        self._sat: dict[Policy, list[Run]] = {}
+
+    def compare(self, old: Policy, new: Policy) -> Verdict:
+        if old == new:
+            return Verdict(worse=False, better=False, scores="it is unchanged")
+        worse, gained, differing, scores = False, 0, 0, []
+        for kind in dict.fromkeys(run.kind for run in self._runs(old)):
+            before, after = ([r for r in self._runs(p) if r.kind == kind] for p in (old, new))
+            gain = pass_rate(after).passed - pass_rate(before).passed
+            split = sum(a.passed != b.passed for a, b in zip(before, after, strict=True))
+            words = f"{pass_rate(after).share:.1%} of {kind}s against {pass_rate(before).share:.1%}"
+            if self._task:
+                # Drift fails the odd arrival by any way, and must not outweigh a far shorter one.
+                was_m, now_m = (statistics.median(r.path_m for r in rs) for rs in (before, after))
+                worse = gain < -math.sqrt(split) or (gain <= 0 and now_m > _LONGER * was_m)
+                words += f", driving {now_m:.1f} m against {was_m:.1f} m"
+            else:
+                worse |= gain < 0
+            gained, differing = gained + gain, differing + split
+            scores.append(words)
+        # Where every run ends alike, as when all pass, needing the reflex less is progress too.
+        smoother = not differing and reflex_share(self._runs(new)) < reflex_share(self._runs(old))
+        better = not worse and (gained > math.sqrt(differing) or smoother)
+        count = len(self._runs(old))
+        return Verdict(
+            worse, better, f"in {count} fresh simulated runs it passes {' and '.join(scores)}"
+        )
+
+    @cached_property
+    def _grounds(self) -> Sequence[Ground]:
+        return self._named[:: len(self._named) // (_RUNS + 1) + 1] or [
+            generate(kind, number, self._seed)
+            for kind in GENERATORS
+            for number in range(_GROUNDS_OF_A_KIND)
+        ]
+
+    def _runs(self, policy: Policy) -> list[Run]:
+        if policy not in self._sat:
+            task = self._task
+            self._sat[policy] = evaluate(
+                policy if task else replace(policy, route=None),
+                self._grounds,
+                runs=min(math.ceil(_RUNS / len(self._grounds)), _RUNS_ON_ONE_GROUND),
+                seconds=self._seconds,
+                start=task and task.start,
+                goal=task and task.goal,
+                goal_radius_m=task.radius_m if task else 0,
+                rover=self._rover,
+                seed=self._seed,
+                jobs=self._jobs,
+            )
+        return self._sat[policy]
