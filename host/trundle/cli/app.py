@@ -97,7 +97,7 @@ def main() -> None:
         if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # as under nohup
             signal.signal(signal.Signals[name], lambda *_: signal.raise_signal(signal.SIGINT))
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
