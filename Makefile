@@ -22,6 +22,7 @@ test: lint programs
 lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	MYPYPATH=$(STUBS):firmware:$(STANDINS) $(BIN)/mypy --config-file .ci/mypy-board.ini $(BOARD_SIDE)
 

@@ -24,7 +24,7 @@ from trundle.routes.learner import learn_route, plan_task
 from trundle.rover import load_rover
 from trundle.virtual.board import VirtualBoard
 from trundle.virtual.provision import provision
-from trundle_core import lcs
+from trundle_core.settings import MAX_RULES
 
 _FUZZY = {"fsl", "trail", "prior", "plane", "pilot"}
 _SLOT_WORK = {"due", "record", "update", "advance", "forward_mm_s", "swing_mm_s"}
@@ -90,7 +90,7 @@ def heap_bytes() -> int:
     trap = load_ground("trap")
     task = plan_task(trap, load_rover())
     routed, _ = learn_route(load_policy("default"), trap, task, 3)
-    full = replace(routed, rules=(routed.rules * lcs.MAX_RULES)[: lcs.MAX_RULES])
+    full = replace(routed, rules=(routed.rules * MAX_RULES)[:MAX_RULES])
     with virtual_board("trap", interpreter=MICROPYTHON32) as world:
         board = Board(world)
         board.push(full)

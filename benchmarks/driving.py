@@ -1,17 +1,16 @@
 """How well trained policies drive, on grounds and seeds that no training or tuning has seen."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.board import virtual_board
 from benchmarks.host import MAPS
-from trundle.cli.runs import summary
 from trundle.grounds import load_grounds
 from trundle.link.board import Board
 from trundle.policy import Policy, load_policy
 from trundle.rover import Rover, load_rover
+from trundle.runs.run import Run
 from trundle.sim.evaluate import evaluate
-from trundle.sim.score import Run, pass_rate
+from trundle.sim.score import summarise
 from trundle.training.trainer import train
 from trundle.virtual.evaluate import evaluate_on_board
 
@@ -19,12 +18,8 @@ _BUILDINGS = ("tb3_world", "nav2_depot", "nav2_smoothers", "f1_stata")
 
 
 def described(runs: list[Run]) -> str:
-    figures = summary(runs)
-    contacts = Counter(run.end for run in runs)["contact"]
-    return (
-        f"{pass_rate(runs)}, {contacts} contacts, reflex {figures['reflex_share']:.2%}, "
-        f"{figures['mean_speed_m_s']:.3f} m/s"
-    )
+    rate, contacts, reflex_share, _, speed_m_s = summarise(runs)
+    return f"{rate}, {contacts} contacts, reflex {reflex_share:.2%}, {speed_m_s:.3f} m/s"
 
 
 def on_both(policy: Policy, count: int, rover: Rover | None = None) -> str:

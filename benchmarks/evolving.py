@@ -7,22 +7,21 @@ import numpy as np
 
 from benchmarks.board import virtual_board
 from trundle import published
-from trundle.evolution.breeders import Breeder, Offline, Published
-from trundle.evolution.session import evolve
-from trundle.evolution.trials import OnCable
+from trundle.evolve.breeders import Breeder, Offline, Published
+from trundle.evolve.session import evolve
+from trundle.evolve.trials import OnCable
 from trundle.grounds import load_ground, load_grounds
 from trundle.link.board import Board
 from trundle.policy import Learning, Policy, load_policy
-from trundle.policy.brain import make_brain, policy_of
+from trundle.policy.brain import policy_of
 from trundle.policy.model import STEADY_LEARNING
 from trundle.rover import Rover, load_rover
-from trundle.sim import body as bodies
-from trundle.sim.evaluate import evaluate, plan_outings
+from trundle.runs.run import Run
+from trundle.runs.task import draw_setups
+from trundle.sim.evaluate import evaluate
 from trundle.sim.exam import Exam
-from trundle.sim.run import drive
-from trundle.sim.scene import scene_of
-from trundle.sim.score import Run, pass_rate
-from trundle.sim.trace import blank_trace, slots_in
+from trundle.sim.score import pass_rate
+from trundle.sim.simulation import Simulation
 from trundle.virtual.operator import VirtualOperator
 from trundle_core import controller
 
@@ -74,13 +73,12 @@ def credit_rules() -> Iterator[str]:
         for name, learning in (("none", None), ("paper", Learning()), ("blame", STEADY_LEARNING)):
             runs, distances = [], []
             for room in load_grounds(["room:1-40"]):
-                brain = make_brain(replace(default, learning=learning or Learning()), believed)
-                body, trace = bodies.make_body(truth, believed=believed), blank_trace(300)
-                for _, (x_m, y_m, heading_deg), seed in plan_outings(room, truth, 6, seed=5):
-                    bodies.place(body, x_m, y_m, heading_deg, seed)
-                    controller.start(brain, seed, controller.LEARN_LCS if learning else 0)
-                    drive(scene_of(room), body, brain, trace, slots_in(300))
-                runs += evaluate(policy_of(brain), [room], runs=5, rover=truth, believed=believed)
+                first = replace(default, learning=learning or Learning())
+                simulation = Simulation(first, truth, believed=believed)
+                for setup in draw_setups(room, truth.body.radius_m, 6, seed=5, seconds=300):
+                    simulation.race(setup, controller.LEARN_LCS if learning else 0)
+                learned = policy_of(simulation.brain)
+                runs += evaluate(learned, [room], runs=5, rover=truth, believed=believed)
                 distances.append(_between(runs[-5:], "path_m"))
             yield (
                 f"Rover {title}, credit {name}: {pass_rate(runs)}, "

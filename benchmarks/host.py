@@ -13,21 +13,20 @@ from numpy.typing import NDArray
 
 from benchmarks import peers
 from benchmarks.workloads import by_the_paper, hundred_rules
+from trundle.compiled import compiled
 from trundle.grounds import Ground, load_ground, load_grounds
 from trundle.grounds.pixels import pixel_ground
 from trundle.policy import Policy, load_policy
 from trundle.policy.brain import make_brain
 from trundle.policy.votes import states_of
 from trundle.rover import load_rover
-from trundle.sim import body as bodies
-from trundle.sim.compiled import compiler
-from trundle.sim.evaluate import evaluate, plan_outings
-from trundle.sim.run import drive
+from trundle.runs.task import draw_setups
+from trundle.sim.evaluate import evaluate
 from trundle.sim.scene import scene_of
-from trundle.sim.trace import blank_trace, slots_in
+from trundle.sim.simulation import Simulation
 from trundle.training.trainer import train
-from trundle_core import controller, lcs
-from trundle_core.native import ptr32
+from trundle_core import controller, lcs_learning
+from trundle_core.declare import ptr32
 
 MAPS = Path(__file__).parents[2] / "shared" / "data" / "ros"
 STATA = MAPS / "f1_stata" / "stata_basement.yaml"
@@ -44,17 +43,12 @@ def least_s(work: Callable[[], object], clock: Callable[[], float] = time.proces
 
 
 def decisions_a_second(ground: Ground, policy: Policy) -> float:
-    rover = load_rover()
-    scene, body, brain = scene_of(ground), bodies.make_body(rover), make_brain(policy, rover)
-    outings, trace = plan_outings(ground, rover, 60, seed=1), blank_trace(600)
+    """Without the scoring, which a peer's step does not hold either."""
+    simulation = Simulation(policy)
+    setups = draw_setups(ground, simulation.rover.body.radius_m, 60, seed=1)
 
     def work() -> int:
-        decisions = 0
-        for _, (x_m, y_m, heading_deg), seed in outings:
-            bodies.place(body, x_m, y_m, heading_deg, seed)
-            controller.start(brain, seed, 0)
-            decisions += drive(scene, body, brain, trace, slots_in(600)) - 1
-        return decisions
+        return sum(simulation.race(setup) for setup in setups)
 
     return work() / least_s(work)
 
@@ -70,12 +64,12 @@ def simulator() -> Iterator[str]:
         yield f"  on {name}: {decisions_a_second(load_ground(name), policy):,.0f}"
 
 
-@compiler(__file__)
+@compiled
 def _learn(
     rules: ptr32, random: ptr32, states: NDArray[np.int64], rewards: NDArray[np.int64]
 ) -> None:
     for step in range(len(states)):
-        lcs.explore(rules, random, states[step], rewards[step])
+        lcs_learning.explore(rules, random, states[step], rewards[step])
 
 
 def classifiers() -> Iterator[str]:
@@ -121,19 +115,11 @@ def large_map() -> Iterator[str]:
     )
     yield f"A decision on f1_stata costs {ratio:.2f} times one in a 4 m square"
     load_s = least_s(lambda: scene_of(load_ground(STATA)))
-    _trundle("evaluate", "default", str(STATA), "--seconds", "10")
+    arguments = "evaluate", "default", str(STATA), "--seconds", "10"
+    _trundle(*arguments)
     probe = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
     probe += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
-    command = [
-        sys.executable,
-        "-m",
-        "trundle",
-        "evaluate",
-        "default",
-        str(STATA),
-        "--seconds",
-        "10",
-    ]
+    command = [sys.executable, "-m", "trundle", *arguments]
     megabytes = int(subprocess.check_output([sys.executable, "-c", probe, *command]))
     yield (
         f"It loads and is indexed in {load_s:.2f} s; a whole `evaluate` on it peaks at "

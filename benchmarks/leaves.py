@@ -3,9 +3,10 @@
 import importlib
 import sys
 from array import array
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import ModuleType, SimpleNamespace
+from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any
 
 import trundle_core
@@ -28,8 +29,14 @@ class Call:
     after: list[int | bytes]
 
 
-def record_calls(policy: Policy, order: Order, decisions: int) -> tuple[list[Call], list[int]]:
-    """Runs a second copy of the core as plain Python. Also returns that brain's digest."""
+def record_calls(
+    policy: Policy, order: Order, decisions: int, lines: Counter[int] | None = None
+) -> tuple[list[Call], list[int]]:
+    """Runs a second copy of the core as plain Python. Also returns that brain's digest.
+
+    `lines` counts, by decision, the lines run that a board would interpret as bytecode.
+    """
+    interpreted: set[CodeType] = set()
     calls: list[Call] = []
     decision = -1
 
@@ -47,31 +54,41 @@ def record_calls(policy: Policy, order: Order, decisions: int) -> tuple[list[Cal
 
         return watched
 
+    def bytecode(function: Callable[..., Any]) -> Callable[..., Any]:
+        interpreted.add(function.__code__)
+        return function
+
+    def count_line(frame: FrameType, event: str, _: Any) -> Any:
+        if lines is not None and event == "line":
+            lines[decision] += 1
+        return count_line if frame.f_code in interpreted else None
+
     package, native = ModuleType(_PACKAGE), ModuleType("native")
     package.__path__ = trundle_core.__path__
     vars(native).update(
-        const=int,
-        jit=lambda function: function,
-        hot=lambda function: function,
+        jit=bytecode,
+        hot=bytecode,
         micropython=SimpleNamespace(viper=viper),
-        ptr32=None,
+        inline=lambda function: function,
         words=lambda count: array("i", [0] * count),
     )
     sys.modules |= {_PACKAGE: package, f"{_PACKAGE}.native": native}
     try:
-        bench, controller, exercise, image = (
+        rehearsal, controller, exercise, image = (
             importlib.import_module(f"{_PACKAGE}.{name}")
-            for name in ("bench", "controller", "exercise", "image")
+            for name in ("rehearsal", "controller", "exercise", "image")
         )
     finally:
         for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
             del sys.modules[name]
     brain, scene = controller.create(core_setup(load_rover())), exercise.create()
     image.load(brain, memoryview(to_image(policy)))
-    bench.follow(brain, order.fields())
+    rehearsal.follow(brain, order.fields())
     exercise.start(scene, order.seed)
+    sys.settrace(count_line)
     for decision in range(decisions):  # noqa: B007 (`watched` reads it)
         exercise.next_decision(brain, scene)
+    sys.settrace(None)
     decision = -1
     image.dump(brain, bytearray(image.MAX_BYTES))
-    return calls, bench.digest(brain)
+    return calls, rehearsal.digest(brain)

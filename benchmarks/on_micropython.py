@@ -7,7 +7,7 @@ import time
 import micropython
 
 sys.path.insert(0, "a")
-from trundle_core import bench, controller, exercise, image
+from trundle_core import controller, exercise, image, rehearsal
 
 with open("job.json") as file:
     job = json.load(file)
@@ -16,14 +16,16 @@ with open("a/setup.json") as file:
 with open("policy.bin", "rb") as file:
     image.load(brain, memoryview(file.read()))
 scene, decisions = exercise.create(), bytearray(job["decisions"])
-bench.follow(brain, job["order"])
+rehearsal.follow(brain, job["order"])
 exercise.start(scene, job["order"][2])
 began_us = elapsed_us = 0
 
 micropython.heap_lock()
 began_us = time.ticks_us()
-bench.rehearse(brain, scene, decisions)
+rehearsal.rehearse(brain, scene, decisions)
 elapsed_us = time.ticks_diff(time.ticks_us(), began_us)
 micropython.heap_unlock()
 
-print(json.dumps({"decisions": decisions.hex(), "digest": bench.digest(brain), "us": elapsed_us}))
+print(
+    json.dumps({"decisions": decisions.hex(), "digest": rehearsal.digest(brain), "us": elapsed_us})
+)

@@ -5,7 +5,7 @@ import random
 from trundle.grounds import Point, Pose
 from trundle.link.orders import Order
 from trundle.policy import Learning, Policy, Rule
-from trundle.sim.goal import Task
+from trundle.runs.task import Task
 from trundle_core import controller
 
 DRIVING = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=7)

@@ -2,14 +2,31 @@
 
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal
+from trundle.runs.task import Setup
+from trundle.runs.trace import blank_trace, slots_in
 from trundle.sim import body as bodies
-from trundle.sim.evaluate import Outing
 from trundle.sim.scene import scene_of
 from trundle.sim.score import score
-from trundle.sim.trace import blank_trace, slots_in
 from trundle.virtual.board import VirtualBoard
-from trundle.virtual.evaluate import drive_outing
-from trundle_core import controller, sensing
+from trundle.virtual.evaluate import drive_on_board
+from trundle_core import actions, controller, sensing
+
+
+def feed_from_simulator(rehearsal, setup, rover):
+    """Slot by slot, the board's wheel speeds roll a simulated body, which both brains sense.
+
+    Yields the body and the board's reply, until it touches something or its time is up.
+    """
+    scene, body, wheels_m_s = scene_of(setup.ground), bodies.make_body(rover), (0.0, 0.0)
+    bodies.place(body, *map(float, setup.start), setup.seed)
+    for _ in range(slots_in(setup.seconds)):
+        bodies.roll(scene, body, *wheels_m_s, bodies.LONGEST_STEP_S)
+        readings_mm = [bodies.read(scene, body, sensor) for sensor in range(sensing.SENSORS)]
+        reply = rehearsal.feed(readings_mm, bodies.take_counts(body))
+        wheels_m_s = reply.left_mm_s / 1000, reply.right_mm_s / 1000
+        yield body, reply
+        if body["contact"]:
+            return
 
 
 class BareBench:
@@ -20,31 +37,23 @@ class BareBench:
         self._worst_us = 0
 
     def drive(self, policy, ground, start, seconds, learning=0):
-        rover = self.board.rover()
+        rover, setup = self.board.rover(), Setup(ground, start, 1, seconds)
         rehearsal = Rehearsal(self.board, policy, Order(learning=learning), rover)
-        scene, body = scene_of(ground), bodies.make_body(rover)
-        bodies.place(body, *map(float, start), 1)
-        trace, row, wheels = blank_trace(seconds), 0, (0.0, 0.0)
+        trace, row = blank_trace(seconds), 0
         trace[0]["x_m"], trace[0]["y_m"], trace[0]["heading_deg"] = start
-        for slot in range(1, slots_in(seconds) + 1):
-            bodies.roll(scene, body, *wheels, bodies.LONGEST_STEP_S)
+        for slot, (body, reply) in enumerate(feed_from_simulator(rehearsal, setup, rover), 1):
+            self._worst_us = max(self._worst_us, reply.took_us)
             if row:
                 trace[row]["t_s"] = slot * bodies.LONGEST_STEP_S
                 trace[row]["x_m"], trace[row]["y_m"] = body["x"], body["y"]
-            if body["contact"]:
-                break
-            readings = [bodies.read(scene, body, sensor) for sensor in range(sensing.SENSORS)]
-            left, right, decided, choice, took_us = rehearsal.feed(
-                readings, bodies.take_counts(body)
-            )
-            wheels, self._worst_us = (left / 1000, right / 1000), max(self._worst_us, took_us)
-            if decided:
+            if reply.decided:
                 row += 1
                 trace[row] = trace[row - 1]
-                trace[row]["action"], trace[row]["layer"] = choice & 15, choice >> 4
+                trace[row]["action"] = actions.action_of(reply.decision)
+                trace[row]["layer"] = actions.layer_of(reply.decision)
         assert rehearsal.differing_arrays() == []
         stop = "contact" if body["contact"] else "timeout"
-        return score(ground, trace[: row + 1], stop, seconds, rover.body.radius_m)
+        return score(setup, trace[: row + 1], stop, rover.body.radius_m)
 
     def worst_slot_us(self, policy, ground):
         """The computing, as the board times it, and the longest that a ping could add."""
@@ -62,10 +71,10 @@ class StandBench(BareBench):
 
     def worst_slot_us(self, policy, ground):
         self.board.try_out(policy)
-        journey = self.board.drive(Order(10, controller.LEARN_LCS, trial=True))
-        journey.check(self.board.name)
-        assert journey.status.elapsed_ms < 10_100
-        return journey.status.worst_slot_us
+        log = self.board.drive(Order(10, controller.LEARN_LCS, trial=True))
+        log.check(self.board.name)
+        assert log.status.elapsed_ms < 10_100
+        return log.status.worst_slot_us
 
 
 class VirtualBench(StandBench):
@@ -73,4 +82,4 @@ class VirtualBench(StandBench):
 
     def drive(self, policy, ground, start, seconds):
         self.board.try_out(policy)
-        return drive_outing(self.board, Outing(ground, start, 1), Order(seconds, trial=True))[0]
+        return drive_on_board(self.board, Setup(ground, start, 1, seconds))[0]

@@ -12,9 +12,10 @@ from trundle.link.rehearsal import Rehearsal, verify
 from trundle.policy import Policy, load_policy, policy_text
 from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
-from trundle_core import controller, lcs, sensing
+from trundle_core import controller, sensing
+from trundle_core.settings import MAX_RULES
 
-LARGEST = by_the_paper(random_rules(lcs.MAX_RULES, random.Random(0), tested=0.3))
+LARGEST = by_the_paper(random_rules(MAX_RULES, random.Random(0), tested=0.3))
 
 
 @pytest.fixture
@@ -45,6 +46,7 @@ def test_the_policy_outlives_a_restart(board):
 
 
 def test_a_slot_has_time_to_spare(bench, record_testsuite_property):
+    """The virtual board times waiting alone; tests/core/test_emulators.py counts its computing."""
     worst_us = bench.worst_slot_us(load_policy("default"), load_ground("lounge"))
     record_testsuite_property("worst_slot_us", worst_us)
     assert 0 < worst_us < 1000 * sensing.SLOT_MS

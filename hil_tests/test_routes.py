@@ -2,6 +2,7 @@
 
 import pytest
 
+from hil_tests.benches import feed_from_simulator
 from trundle.grounds import load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal
@@ -9,30 +10,26 @@ from trundle.policy import load_policy, policy_text
 from trundle.policy.brain import from_image, policy_of
 from trundle.routes.aboard import BoardLearner
 from trundle.routes.learner import learn_route, plan_task
-from trundle.sim import body as bodies
-from trundle.sim.scene import scene_of
-from trundle_core import bench as core_bench
-from trundle_core import controller, protocol, sensing
+from trundle.runs.task import Setup
+from trundle_core import controller, protocol
 
 TRAP = load_ground("trap")
 
 
 def test_24_learning_episodes_agree_bit_for_bit(board):
-    """The board's wheel speeds drive a simulated body, whose readings go to both brains."""
-    rover, policy, scene = board.rover(), load_policy("default"), scene_of(TRAP)
-    body, task = bodies.make_body(rover), plan_task(TRAP, rover)._replace(max_decisions=600)
+    rover, policy = board.rover(), load_policy("default")
+    task = plan_task(TRAP, rover)._replace(max_decisions=600)
     paths = []
     for seed in range(24):
         order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=seed, task=task)
         rehearsal = Rehearsal(board, policy, order, rover)
-        brain, wheels_mm_s = rehearsal.brain, [0, 0]
-        bodies.place(body, *task.start, seed)
-        while not brain[controller.STATUS][controller.ENDED]:
-            bodies.roll(scene, body, *(mm_s / 1000 for mm_s in wheels_mm_s), bodies.LONGEST_STEP_S)
-            readings_mm = [bodies.read(scene, body, sensor) for sensor in range(sensing.SENSORS)]
-            *wheels_mm_s, _, decision, _ = rehearsal.feed(readings_mm, bodies.take_counts(body))
-            assert wheels_mm_s == [controller.left_mm_s(brain), controller.right_mm_s(brain)]
-            assert decision == core_bench.decision(brain)
+        brain = rehearsal.brain
+        for _, reply in feed_from_simulator(rehearsal, Setup(TRAP, task.start, seed), rover):
+            assert reply.left_mm_s == controller.left_mm_s(brain)
+            assert reply.right_mm_s == controller.right_mm_s(brain)
+            assert reply.decision == controller.decision(brain)
+            if brain[controller.STATUS][controller.ENDED]:
+                break
         assert rehearsal.differing_arrays() == []
         policy = board.pull(working=True)
         assert policy == policy_of(brain)
@@ -57,7 +54,7 @@ def test_the_firmware_goes_on_learning_through_a_power_cut(board):
     board.port.reset()
     board.greet()
     assert from_image(board.fetch(protocol.LEARNED)) == learner.policy()
-    run = learner.episode(TRAP, task).run
+    run = learner.episode(TRAP, task)
     assert (run.end, run.path_m) == ("goal", pytest.approx(4.2, abs=0.6))
     assert learner.policy().route.episodes == 14
     assert learner.policy().route.rules != simulated.route.rules

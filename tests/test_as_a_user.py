@@ -51,7 +51,7 @@ def test_the_demo_runs_from_a_wheel(shell, tmp_path):
         shell("site/bin/trundle", "demo", "--generations", "6", "--out", "é d", "--json", **site)
     )
     assert "MicroPython" in result["runtime"]
-    assert (result["decisions"] > 0, result["mismatches"]) == (True, 0)
+    assert (result["decisions"] > 0, result["mismatches"], result["contacts"]) == (True, 0, 0)
     assert Image.open(tmp_path / result["picture"]).width > 1000
     assert "Why did it turn" in (tmp_path / result["report"]).read_text("utf-8")
 

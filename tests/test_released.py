@@ -12,9 +12,9 @@ from trundle.deploy.install import deploy
 from trundle.grounds import load_ground
 from trundle.policy import load_policy, policy_text
 from trundle.policy.brain import from_image, to_image
-from trundle.report import read_results
+from trundle.report.saved import read_results
 from trundle.rover import load_rover
-from trundle.sim.trace import read_trace, trace_csv
+from trundle.runs.trace import read_trace, trace_csv
 from trundle.virtual.board import VirtualBoard
 
 FIRST = ROOT / "tests/released/0.1.0"
@@ -65,6 +65,6 @@ def test_a_board_keeps_its_name_calibration_policy_and_log_through_an_upgrade(tm
         board = deploy(world, None).board
         assert (board.name, board.rover_text()) == ("ada", (FIRST / "ada.toml").read_text("utf-8"))
         assert board.pull() == load_policy(FIRST / "routed.toml")
-        log = board.saved_journey()
+        log = board.saved_log()
     assert (log.outcome, len(log.decisions), log.path_m) == ("button", 39, 1.135)
-    assert log.decisions[-1] == (4920, 855, -575, 59776, 1, 0, (*[1000] * 7, 331))
+    assert log.decisions[-1] == (4920, 855, -575, 59776, 0x10, (*[1000] * 7, 331))

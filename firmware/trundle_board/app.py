@@ -14,7 +14,7 @@ from .link import Link
 from .memory import Memory
 from .run import Run
 
-_PLAIN_ORDER = (0,) * 11  # the stored policy, with no learning, goal or time limit
+_PLAIN_ORDER = const((0,) * protocol.ORDER.size)  # the stored policy; no learning, goal or limit
 _IDLE_WAIT_MS = const(20)
 _COUNTDOWN_MS = const(1000)  # for the hand to get clear
 _NO_POLICY_BLINKS = const(6)

@@ -6,31 +6,25 @@ import struct
 import sys
 from binascii import crc32
 from time import sleep_ms, ticks_diff, ticks_us
+from typing import Any
 
 from micropython import const
 
-from trundle_core import bench, controller, exercise, protocol, rng, sensing
+from trundle_core import controller, exercise, protocol, rehearsal, rng, sensing
+from trundle_core.declare import Brain, Numbers, Reply
+from trundle_core.protocol import NO_NEWS, ORDER, RANGES, SENSES, SLOT, WHEELS
 
 from . import storage
 from .hardware import Hardware
 from .memory import Memory
 from .run import Run
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Fields = tuple[int, ...]
-    Reply = tuple[Fields, bytes | bytearray | memoryview]
-
 _RECORDS_WHILE_DRIVING = const(1)  # so that the reply fits the UART's 128-byte queue
 _RECORDS_AT_REST = const(4)
-_NO_NEWS = const(-2)
-_RANGES = "<8H"
 
 
 class Commands:
-    def __init__(self, folder: str, setup: "dict[str, Any]", memory: Memory) -> None:
+    def __init__(self, folder: str, setup: dict[str, Any], memory: Memory) -> None:
         self._folder, self._memory = folder, memory
         self._name: str = setup["name"]
         self._firmware: str = setup["firmware"]
@@ -40,24 +34,24 @@ class Commands:
         self._rehearsing = False
         self.rover: tuple[Hardware, Run] | None = None
         self.fault = "this is a bench board, deployed without a rover's pins"
-        self.button_order: Fields | None = None
+        self.button_order: Numbers | None = None
 
     def has_unsaved(self) -> bool:
         return bool(self._memory.unsaved)
 
-    def hello(self, _fields: "Fields", _rest: bytes) -> "Reply":
+    def hello(self, _fields: Numbers, _rest: bytes) -> Reply:
         self.stop((), b"")
         self.button_order = None
         return (protocol.VERSION, self._memory.stored_crc), self._name.encode()
 
-    def stop(self, _fields: "Fields", _rest: bytes) -> None:
+    def stop(self, _fields: Numbers, _rest: bytes) -> None:
         if self.rover:
             hardware, run = self.rover
             if run.state == protocol.DRIVING:
                 run.end(protocol.STOPPED)
             hardware.motors.off()
 
-    def open(self, fields: "Fields", _rest: bytes) -> "Reply":
+    def open(self, fields: Numbers, _rest: bytes) -> Reply:
         self._require_rest()
         kind, self._path, self._staged = fields[0], "", 0
         if kind == protocol.WORKING_POLICY or (kind == protocol.LEARNED and self.has_unsaved()):
@@ -76,66 +70,66 @@ class Commands:
             length, crc = length + len(chunk), crc32(chunk, crc)
         return (length, crc), b""
 
-    def read(self, fields: "Fields", _rest: bytes) -> "Reply":
+    def read(self, fields: Numbers, _rest: bytes) -> Reply:
         self._require_rest()
         return (), self._chunk(fields[0])
 
-    def begin(self, fields: "Fields", _rest: bytes) -> None:
+    def begin(self, fields: Numbers, _rest: bytes) -> None:
         self._require_rest()
         if fields[0] > len(self._memory.buffer):
             raise ValueError("policy is too large")
         self._staged = fields[0]
         self._memory.buffer[:4] = b"    "  # so that what was there before is no policy
 
-    def write(self, fields: "Fields", rest: bytes) -> None:
+    def write(self, fields: Numbers, rest: bytes) -> None:
         end = fields[0] + len(rest)
         if end > self._staged:
             raise ValueError("write past the end of the policy")
         self._memory.buffer[fields[0] : end] = rest
 
-    def commit(self, fields: "Fields", _rest: bytes) -> None:
+    def commit(self, fields: Numbers, _rest: bytes) -> None:
         self._require_rest()
         length, self._staged = self._staged, 0
         self._memory.load(memoryview(self._memory.buffer)[:length])
         if fields[0]:
             self._memory.store()
 
-    def drive(self, order: "Fields", _rest: bytes) -> None:
+    def drive(self, order: Numbers, _rest: bytes) -> None:
         _, run = self._require_rover()
         self._require_rest()
         _check(order)
         self._rehearsing = False
-        if order[0] & protocol.ON_BUTTON:
+        if order[ORDER.flags] & protocol.ON_BUTTON:
             self.button_order = order
         else:
             run.start(order, tethered=True)
 
-    def poll(self, fields: "Fields", _rest: bytes) -> "Reply":
+    def poll(self, fields: Numbers, _rest: bytes) -> Reply:
         _, run = self._require_rover()
         first = max(fields[0], run.log.oldest())
         most = _RECORDS_WHILE_DRIVING if run.state == protocol.DRIVING else _RECORDS_AT_REST
         return run.status(first), run.log.records(first, most)
 
-    def sense(self, _fields: "Fields", _rest: bytes) -> "Reply":
-        hardware, run = self._require_rover()
-        if run.state == protocol.DRIVING:
-            raise ValueError("the rover is driving")
-        readings = [_NO_NEWS] * sensing.SENSORS
+    def sense(self, _fields: Numbers, _rest: bytes) -> Reply:
+        hardware = self._require_no_run()
+        readings = [NO_NEWS] * sensing.SENSORS
         # While jogging there is no time for a sweep: only the counts are wanted then.
         for sensor, ranger in enumerate(() if hardware.motors.live else hardware.rangers):
             reading_mm = ranger.read()
-            readings[sensor] = _NO_NEWS if reading_mm is None else reading_mm
+            readings[sensor] = NO_NEWS if reading_mm is None else reading_mm
             sleep_ms(sensing.SLOT_MS)
         hardware.left.reset()
         hardware.right.reset()
-        others = [hardware.left.total, hardware.right.total, hardware.battery_mv()]
-        others.append(hardware.panel.pressed())
-        return tuple(readings + [ranger.raw for ranger in hardware.rangers] + others), b""
+        return SENSES(
+            readings_mm=readings,
+            raw=[ranger.raw for ranger in hardware.rangers],
+            counts=(hardware.left.total, hardware.right.total),
+            battery_mv=hardware.battery_mv(),
+            button=hardware.panel.pressed(),
+        ), b""
 
-    def jog(self, powers: "Fields", _rest: bytes) -> None:
-        hardware, run = self._require_rover()
-        if run.state == protocol.DRIVING:
-            raise ValueError("the rover is driving")
+    def jog(self, powers: Numbers, _rest: bytes) -> None:
+        hardware = self._require_no_run()
         if hardware.panel.pressed():
             hardware.motors.off()
             hardware.panel.ignore_press()
@@ -145,42 +139,49 @@ class Commands:
         hardware.motors.renew(protocol.SILENCE_MS)
         hardware.motors.power(powers[0], powers[1])
 
-    def rehearse(self, order: "Fields", _rest: bytes) -> None:
+    def rehearse(self, order: Numbers, _rest: bytes) -> None:
         self._require_rest()
         _check(order)
-        self._memory.prepare(bool(order[0] & protocol.TRIAL))
-        bench.follow(self._memory.brain, order)
-        exercise.start(self._scene, order[2])
+        self._memory.prepare(bool(order[ORDER.flags] & protocol.TRIAL))
+        rehearsal.follow(self._memory.brain, order)
+        exercise.start(self._scene, order[ORDER.seed])
         self._rehearsing = True
 
-    def exercise(self, fields: "Fields", _rest: bytes) -> "Reply":
+    def exercise(self, fields: Numbers, _rest: bytes) -> Reply:
         brain = self._rehearsed()
         decisions = bytearray(min(fields[0], protocol.CHUNK_BYTES))
         began_us = ticks_us()
-        bench.rehearse(brain, self._scene, decisions)
+        rehearsal.rehearse(brain, self._scene, decisions)
         return (ticks_diff(ticks_us(), began_us),), decisions
 
-    def feed(self, fields: "Fields", _rest: bytes) -> "Reply":
+    def feed(self, fields: Numbers, _rest: bytes) -> Reply:
         brain = self._rehearsed()
         began_us = ticks_us()
-        decided = bench.feed(brain, fields, fields[-2], fields[-1])
-        wheels = controller.left_mm_s(brain), controller.right_mm_s(brain)
-        return wheels + (decided, bench.decision(brain), ticks_diff(ticks_us(), began_us)), b""
+        decided = rehearsal.feed(brain, fields, fields[SLOT.left_counts], fields[SLOT.right_counts])
+        return WHEELS(
+            left_mm_s=controller.left_mm_s(brain),
+            right_mm_s=controller.right_mm_s(brain),
+            decided=decided,
+            decision=controller.decision(brain),
+            took_us=ticks_diff(ticks_us(), began_us),
+        ), b""
 
-    def judge(self, _fields: "Fields", rows: bytes) -> "Reply":
+    def judge(self, _fields: Numbers, rows: bytes) -> Reply:
         brain = self._rehearsed()
-        starts = range(0, len(rows), struct.calcsize(_RANGES))
-        return (), bytes(bench.judge(brain, struct.unpack_from(_RANGES, rows, at)) for at in starts)
+        ranges = (
+            struct.unpack_from(RANGES.format, rows, at) for at in range(0, len(rows), RANGES.bytes)
+        )
+        return (), bytes(rehearsal.judge(brain, ranges_mm) for ranges_mm in ranges)
 
-    def digest(self, _fields: "Fields", _rest: bytes) -> "Reply":
-        return (), b"".join(struct.pack("<I", crc) for crc in bench.digest(self._memory.brain))
+    def digest(self, _fields: Numbers, _rest: bytes) -> Reply:
+        return (), b"".join(struct.pack("<I", crc) for crc in rehearsal.digest(self._memory.brain))
 
     def _chunk(self, offset: int) -> memoryview:
         if self._path:
             return storage.read(self._path, bytearray(protocol.CHUNK_BYTES), offset)
         return self._opened[offset : offset + protocol.CHUNK_BYTES]
 
-    def _info(self) -> "dict[str, object]":
+    def _info(self) -> dict[str, object]:
         gc.collect()
         return {
             "firmware": self._firmware,
@@ -192,17 +193,23 @@ class Commands:
             "heap_free": gc.mem_free(),
         }
 
-    def _require_rover(self) -> "tuple[Hardware, Run]":
+    def _require_rover(self) -> tuple[Hardware, Run]:
         if not self.rover:
             raise ValueError(self.fault)
         return self.rover
+
+    def _require_no_run(self) -> Hardware:
+        hardware, run = self._require_rover()
+        if run.state == protocol.DRIVING:
+            raise ValueError("the rover is driving")
+        return hardware
 
     def _require_rest(self) -> None:
         """Before anything slow, and so before any flash write."""
         if self.rover and (self.rover[0].motors.live or self.rover[1].state == protocol.DRIVING):
             raise ValueError("the rover is driving")
 
-    def _rehearsed(self) -> "controller.Brain":
+    def _rehearsed(self) -> Brain:
         self._require_rest()
         if not self._rehearsing:
             raise ValueError("no rehearsal has begun")
@@ -210,6 +217,6 @@ class Commands:
         return self._memory.brain
 
 
-def _check(order: "Fields") -> None:
+def _check(order: Numbers) -> None:
     if max(abs(field) for field in order) >= rng.PERIOD:
         raise ValueError("order out of range")

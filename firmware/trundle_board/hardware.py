@@ -1,5 +1,7 @@
 """All of a rover's drivers, made from its setup."""
 
+from typing import Any
+
 from micropython import const
 
 from .motors import Motors
@@ -7,15 +9,11 @@ from .panel import Panel
 from .rangers import Infrared, Sonar, Voltmeter
 from .wheel import Wheel
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 NO_BATTERY_PIN = const(-1)
 
 
 class Hardware:
-    def __init__(self, setup: "dict[str, Any]") -> None:
+    def __init__(self, setup: dict[str, Any]) -> None:
         self.motors = Motors(setup["motors"])
         self.panel = Panel(setup["led_pin"], setup["button_pin"])
         self.left, self.right = (Wheel(unit, each) for unit, each in enumerate(setup["wheels"]))

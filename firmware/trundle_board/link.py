@@ -9,8 +9,6 @@ from micropython import const
 
 from trundle_core import frames, protocol
 
-_HELLO = const(0)
-_STOP = const(1)
 _BYTES_A_CALL = const(260)  # a flood must not hold up the control loop
 
 
@@ -22,13 +20,13 @@ class Link:
     """
 
     def __init__(self, handlers: object) -> None:
-        self._handlers = handlers
+        self._handlers, self._formats = handlers, protocol.FORMATS
         self._input, self._output = sys.stdin.buffer, sys.stdout.buffer
         self._poll = select.poll()
         self._poll.register(sys.stdin, select.POLLIN)
         self._byte = bytearray(1)
         self._splitter = frames.Splitter()
-        self._last_request = (0, _HELLO, b"")
+        self._last_request = (0, protocol.HELLO, b"")
         self._last_reply = b""
         self._greeted = False
         self._heard_ms = ticks_ms()
@@ -47,7 +45,7 @@ class Link:
             if frame:
                 self._heard_ms = ticks_ms()
                 # A request that comes again was not heard to succeed. It must not be done twice.
-                if frame != self._last_request or frame[1] == _HELLO:
+                if frame != self._last_request or frame[1] == protocol.HELLO:
                     self._last_reply = frames.encode(frames.TO_HOST, frame[0], *self._answer(frame))
                     self._last_request = frame
                 self._output.write(self._last_reply)
@@ -58,15 +56,15 @@ class Link:
             return True
         return False
 
-    def _answer(self, frame: "tuple[int, int, bytes]") -> "tuple[int, bytes]":
+    def _answer(self, frame: tuple[int, int, bytes]) -> tuple[int, bytes]:
         _, command, payload = frame
-        self._greeted = self._greeted or command == _HELLO
-        if not self._greeted and command != _STOP:
+        self._greeted = self._greeted or command == protocol.HELLO
+        if not self._greeted and command != protocol.STOP:
             return protocol.NO_SESSION, b""  # so an order from before a reset never moves it
         try:
-            if command >= len(protocol.COMMANDS):
+            if command >= len(self._formats):
                 raise ValueError("unknown command; run `trundle deploy`")
-            name, request, reply = protocol.COMMANDS[command]
+            name, request, reply = self._formats[command]
             fields = struct.unpack_from(request, payload)
             rest = payload[struct.calcsize(request) :]
             fields, rest = getattr(self._handlers, name)(fields, rest) or ((), b"")

@@ -4,33 +4,31 @@ import struct
 
 from micropython import const
 
-from trundle_core import bench, controller, odometry, protocol
+from trundle_core import controller, odometry
+from trundle_core.declare import Brain
+from trundle_core.protocol import RECORD
 from trundle_core.sensing import range_mm
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from trundle_core.controller import Brain
 
 _RECORDS = const(96)
 
 
 class Log:
     def __init__(self) -> None:
-        self._ring = bytearray(_RECORDS * protocol.RECORD_BYTES)
+        self._ring = bytearray(_RECORDS * RECORD.bytes)
         self.count = 0
 
-    def add(self, brain: "Brain", elapsed_ms: int) -> None:
+    def add(self, brain: Brain, elapsed_ms: int) -> None:
         pose, senses = brain[controller.POSE], brain[controller.SENSES]
         # Spelled out, because unpacking a sequence of arguments allocates.
         struct.pack_into(
-            protocol.RECORD,
+            RECORD.format,
             self._ring,
-            self.count % _RECORDS * protocol.RECORD_BYTES,
+            self.count % _RECORDS * RECORD.bytes,
             elapsed_ms,
             odometry.x_mm(pose),
             odometry.y_mm(pose),
             odometry.heading(pose),
-            bench.decision(brain),
+            controller.decision(brain),
             range_mm(senses, 0),
             range_mm(senses, 1),
             range_mm(senses, 2),
@@ -49,5 +47,4 @@ class Log:
         """Consecutive records from number `first`, up to where the ring wraps."""
         at = first % _RECORDS
         count = max(min(most, self.count - first, _RECORDS - at), 0)
-        size = protocol.RECORD_BYTES
-        return memoryview(self._ring)[at * size : (at + count) * size]
+        return memoryview(self._ring)[at * RECORD.bytes : (at + count) * RECORD.bytes]

@@ -1,27 +1,18 @@
 """The brain, and how the policy in it stands to the stored one."""
 
-import struct
+from typing import Any
 
 from trundle_core import controller, image
 
 from . import storage
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-
-def checksum(data: memoryview) -> int:
-    """The CRC that ends a policy's image, or 0 for no policy."""
-    return int(struct.unpack("<I", data[-4:])[0]) if len(data) >= 4 else 0
-
 
 class Memory:
-    def __init__(self, setup: "dict[str, Any]") -> None:
+    def __init__(self, setup: dict[str, Any]) -> None:
         self.brain = controller.create(setup)
         # Every image passes through here. Asked for later, so large a block might not be found.
         self.buffer = bytearray(image.MAX_BYTES)
-        self.stored_crc = checksum(storage.read(storage.POLICY, self.buffer))
+        self.stored_crc = image.checksum(storage.read(storage.POLICY, self.buffer))
         self._loaded = False
         self.as_stored = False  # cleared by whoever changes the brain's policy
         self.unsaved = ""  # the file that the brain's policy could not be written to
@@ -46,7 +37,7 @@ class Memory:
     def store(self) -> None:
         data = self.dump()
         storage.write(storage.POLICY, data)
-        self.stored_crc, self.as_stored = checksum(data), True
+        self.stored_crc, self.as_stored = image.checksum(data), True
         storage.remove(storage.LEARNED)
 
     def keep_learning(self, set_aside: bool) -> None:

@@ -1,15 +1,12 @@
 """Two motors behind an H-bridge, running on a lease."""
 
 from time import ticks_add, ticks_diff, ticks_ms
+from typing import Any
 
 from machine import PWM, WDT, Pin, Timer
 from micropython import const
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-FULL_POWER = const(1000)
+from trundle_core.protocol import FULL_POWER
 
 _FULL_DUTY = const(65535)
 _CHECK_MS = const(25)
@@ -22,7 +19,7 @@ class Motors:
     and the watchdog with boot.py, when not even the timer's callback can run.
     """
 
-    def __init__(self, setup: "dict[str, Any]") -> None:
+    def __init__(self, setup: dict[str, Any]) -> None:
         self._enable = Pin(setup["enable_pin"], Pin.OUT, value=0)
         # Both inputs of a bridge are PWM: a plain pin would stay high through a soft reset.
         self._inputs = [PWM(Pin(pin), freq=setup["pwm_hz"], duty_u16=0) for pin in setup["pins"]]

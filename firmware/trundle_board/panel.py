@@ -11,6 +11,8 @@ _LONGEST_PRESS_MS = const(2000)
 
 _BLINK_SHIFT = const(7)  # 128 ms
 _PATTERN_STEPS = const(32)
+_LIT_STEPS = const(24)
+_SIX_BLINKS = const(0x333333)
 
 # Patterns of 32 steps, as bit masks over the first 24; the rest are dark.
 READY = const(0x000001)
@@ -19,7 +21,7 @@ DRIVING = const(-1)
 
 
 def blinks(count: int) -> int:
-    return 0x333333 & ((1 << 4 * count) - 1)
+    return _SIX_BLINKS & ((1 << 4 * count) - 1)
 
 
 class Panel:
@@ -52,4 +54,4 @@ class Panel:
         if pattern == COUNTDOWN:
             self._led.value(step & 1)
         else:
-            self._led.value(pattern == DRIVING or (step < 24 and pattern >> step & 1))
+            self._led.value(pattern == DRIVING or (step < _LIT_STEPS and pattern >> step & 1))

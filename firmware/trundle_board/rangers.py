@@ -5,19 +5,16 @@
 """
 
 from time import sleep_us
+from typing import Any
 
 from machine import ADC, Pin, time_pulse_us
 from micropython import const
 
+from trundle_core.protocol import SONAR_US_PER_M
 from trundle_core.sensing import DEAD, NOTHING
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _TRIGGER_US = const(10)
 _LISTEN_US = const(6500)  # 1.12 m, past any range that the core uses
-_US_PER_M = const(5800)
 _NO_ECHO = const(-1)  # from time_pulse_us; -2 is no response
 _GHOST_MM = const(100)
 _MISSES_UNTIL_DEAD = const(3)
@@ -30,7 +27,7 @@ _SATURATED_UNTIL_DEAD = const(8)
 class Sonar:
     """An HC-SR04, or a clone of one."""
 
-    def __init__(self, setup: "dict[str, Any]") -> None:
+    def __init__(self, setup: dict[str, Any]) -> None:
         self._trigger = Pin(setup["trigger_pin"], Pin.OUT, value=0)
         self._echo = Pin(setup["pin"], Pin.IN)
         self._mm_per_m: int = setup["mm_per_m"]
@@ -39,7 +36,7 @@ class Sonar:
         self._was_busy = False
         self.raw = 0
 
-    def read(self) -> "int | None":
+    def read(self) -> int | None:
         if self._echo.value():
             # Timing the rest of an old pulse would give a false, short range.
             self._was_busy = True
@@ -53,12 +50,12 @@ class Sonar:
         suspect, self._was_busy, self._misses = self._was_busy, False, 0
         if pulse_us == _NO_ECHO:
             return NOTHING
-        range_mm = pulse_us * self._mm_per_m // _US_PER_M + self._offset_mm
+        range_mm = pulse_us * self._mm_per_m // SONAR_US_PER_M + self._offset_mm
         if suspect and range_mm < _GHOST_MM:
             return None  # clones follow their long time-out with a false echo; a true one repeats
         return max(range_mm, 0)
 
-    def _miss(self) -> "int | None":
+    def _miss(self) -> int | None:
         self._misses = min(self._misses + 1, _MISSES_UNTIL_DEAD)
         return DEAD if self._misses == _MISSES_UNTIL_DEAD else None
 
@@ -66,7 +63,7 @@ class Sonar:
 class Infrared:
     """A Sharp GP2Y0A21, whose voltage is gain / range + floor."""
 
-    def __init__(self, setup: "dict[str, Any]") -> None:
+    def __init__(self, setup: dict[str, Any]) -> None:
         self._input = Voltmeter(setup["pin"])
         self._gain_mv_mm: int = setup["gain_mv_mm"]
         self._floor_mv: int = setup["floor_mv"]
@@ -74,7 +71,7 @@ class Infrared:
         self._low = self._saturated = 0
         self.raw = 0
 
-    def read(self) -> "int | None":
+    def read(self) -> int | None:
         self.raw = millivolts = self._input.millivolts()
         signal_mv = millivolts - self._floor_mv
         if millivolts < self._dead_below_mv:

@@ -6,16 +6,13 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms, ticks_us
 import micropython
 from micropython import const
 
-from trundle_core import bench, controller, odometry, protocol, sensing
+from trundle_core import controller, image, odometry, protocol, rehearsal, sensing
+from trundle_core.protocol import LOG_HEAD, ORDER, RECORD, STATUS
 
 from . import storage
 from .hardware import Hardware
 from .log import Log
-from .memory import Memory, checksum
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .memory import Memory
 
 _LEASE_MS = const(100)
 _BRAKE_MS = const(200)
@@ -35,20 +32,20 @@ class Run:
         self._start_ms = self._next_ms = ticks_ms()
         self._slots = self._elapsed_ms = self._worst_us = 0
         self._blind_slots = self._low_slots = 0
-        self._final = self._figures()
+        self._final = self._status(0)
 
-    def start(self, order: "tuple[int, ...]", tethered: bool) -> None:
+    def start(self, order: tuple[int, ...], tethered: bool) -> None:
         hardware, memory = self._hardware, self._memory
         if hardware.battery_low():
             self.state = protocol.LOW_BATTERY
             raise ValueError("the battery is low")
-        self._flags, learning, _, self._last_slot = order[:4]
+        self._flags, self._last_slot = order[ORDER.flags], order[ORDER.slots]
         memory.prepare(bool(self._flags & protocol.TRIAL))
         if not tethered:
-            self._policy_crc = checksum(memory.dump())
-        if learning:
+            self._policy_crc = image.checksum(memory.dump())
+        if order[ORDER.learning]:
             memory.as_stored = False
-        bench.follow(memory.brain, order)
+        rehearsal.follow(memory.brain, order)
         hardware.left.reset()
         hardware.right.reset()
         self.log.count = self._slots = self._elapsed_ms = self._worst_us = 0
@@ -107,7 +104,7 @@ class Run:
             motors.renew(_BRAKE_MS + _LEASE_MS)
             sleep_ms(_BRAKE_MS)
         motors.off()
-        self.state, self._final = reason, self._figures()
+        self.state, self._final = reason, self._status(0)
         keep = self._flags & (protocol.KEEP | protocol.SET_ASIDE) and not self._memory.as_stored
         if keep or not self.tethered:
             sleep_ms(_BRAKE_MS)
@@ -120,22 +117,26 @@ class Run:
                 storage.remove(storage.LOG)  # or an earlier run's would pass for this one's
         self._hardware.panel.ignore_press()
 
-    def status(self, first: int) -> "tuple[int, ...]":
+    def status(self, first: int) -> tuple[int, ...]:
         """The fields of `protocol.STATUS`, for records from number `first`."""
-        figures = self._figures() if self.state == protocol.DRIVING else self._final
-        return (self.state, first, self.log.count) + figures
+        if self.state == protocol.DRIVING:
+            return self._status(first)
+        return (self.state, first) + self._final[STATUS.decisions :]  # a rehearsal moves the pose
 
-    def _figures(self) -> "tuple[Any, ...]":
+    def _status(self, first: int) -> tuple[int, ...]:
         pose = self._memory.brain[controller.POSE]
-        return (
-            odometry.x_mm(pose),
-            odometry.y_mm(pose),
-            odometry.heading(pose),
-            self._elapsed_ms,
-            self._memory.brain[controller.STATUS][controller.FAILURES],
-            odometry.path_mm(pose),
-            min(self._worst_us, 0xFFFF),
-            self._start_ms,
+        return STATUS(
+            state=self.state,
+            first=first,
+            decisions=self.log.count,
+            x_mm=odometry.x_mm(pose),
+            y_mm=odometry.y_mm(pose),
+            heading=odometry.heading(pose),
+            elapsed_ms=self._elapsed_ms,
+            failures=self._memory.brain[controller.STATUS][controller.FAILURES],
+            path_mm=odometry.path_mm(pose),
+            worst_slot_us=min(self._worst_us, 0xFFFF),
+            start_ticks_ms=self._start_ms,  # type: ignore[arg-type]
         )
 
     def _reason_to_end(self) -> int:
@@ -154,8 +155,7 @@ class Run:
         if self._low_slots > _LOW_BATTERY_SLOTS:
             return protocol.LOW_BATTERY
         if status[controller.ENDED]:
-            arrived = status[controller.ENDED] == controller.ARRIVED
-            return protocol.ARRIVED if arrived else protocol.GAVE_UP
+            return status[controller.ENDED]
         if self._flags & protocol.UNTIL_FAILURE and status[controller.FAILURES]:
             return protocol.FAILURE
         return protocol.TIMEOUT if self._slots == self._last_slot else 0
@@ -163,12 +163,13 @@ class Run:
     def _save_log(self) -> None:
         oldest = self.log.oldest()
         older = self.log.records(oldest)
+        head = LOG_HEAD(
+            magic=protocol.LOG_MAGIC, version=protocol.LOG_VERSION, policy_crc=self._policy_crc
+        )
         storage.write(
             storage.LOG,
-            struct.pack(
-                protocol.LOG_HEAD, protocol.LOG_MAGIC, protocol.LOG_VERSION, self._policy_crc
-            ),
-            struct.pack(protocol.STATUS, *self.status(oldest)),
+            struct.pack(LOG_HEAD.format, *head),
+            struct.pack(STATUS.format, *self.status(oldest)),
             older,
-            self.log.records(oldest + len(older) // protocol.RECORD_BYTES),
+            self.log.records(oldest + len(older) // RECORD.bytes),
         )

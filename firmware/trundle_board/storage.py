@@ -22,7 +22,7 @@ def read(path: str, buffer: bytearray, offset: int = 0) -> memoryview:
         return memoryview(buffer)[:0]
 
 
-def write(path: str, *parts: "bytes | bytearray | memoryview") -> None:
+def write(path: str, *parts: bytes | bytearray | memoryview) -> None:
     """Power loss leaves the old file or the new one: littlefs renames in one step."""
     try:
         with open(_DRAFT, "wb") as file:

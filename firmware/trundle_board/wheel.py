@@ -1,13 +1,11 @@
 """One wheel: its encoder, the power that gives a speed, and whether it has stalled."""
 
+from typing import Any
+
 import machine
 from micropython import const
 
-from .motors import FULL_POWER
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from trundle_core.protocol import FULL_POWER
 
 _FILTER_NS = const(2000)
 _SLOWEST_JUDGED_MM_S = const(40)
@@ -15,7 +13,7 @@ _STALL_SLOTS = const(16)
 
 
 class Wheel:
-    def __init__(self, unit: int, setup: "dict[str, Any]") -> None:
+    def __init__(self, unit: int, setup: dict[str, Any]) -> None:
         # Pin interrupts lose edges at speed, and all of them during a ping.
         if not hasattr(machine, "Encoder"):
             raise ValueError("this board has no hardware counter for the encoders")

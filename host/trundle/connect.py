@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -57,23 +58,12 @@ def open_port(
 
 
 @contextmanager
-def connect(
-    name: str | None,
-    *,
-    ground: Ground | None = None,
-    start: Pose | None = None,
-    rover: str | Path | None = None,
-    seed: int = 0,
-    fresh: bool = False,
-    unsafe: bool = False,
-) -> Iterator[Board]:
-    """A greeted board on the port that `open_port` gives.
+def connect(name: str | None, *, unsafe: bool = False, **virtual: Any) -> Iterator[Board]:
+    """A greeted board on the port that `open_port` gives, which takes the other options.
 
     Unless `unsafe`, it refuses a policy that would crash its rover.
     """
-    with open_port(
-        name, ground=ground, start=start, rover=rover, seed=seed, fresh=fresh, firmware=True
-    ) as port:
+    with open_port(name, firmware=True, **virtual) as port:
         board = Board(port)
         board.rescue_learning()
         if not unsafe:

@@ -12,19 +12,19 @@ from trundle import outputs
 from trundle.deploy.install import deploy
 from trundle.grounds import Ground, load_ground
 from trundle.link.rehearsal import Parity, verify
-from trundle.pictures import plots
 from trundle.policy import Policy, save_policy
-from trundle.report import Results, write_report
+from trundle.report import Results, plots, write_report
 from trundle.routes.aboard import BoardLearner
 from trundle.routes.learner import begun, plan_task
 from trundle.rover import load_rover
+from trundle.runs.run import Run
+from trundle.runs.task import draw_setups
+from trundle.runs.trace import trace_csv
 from trundle.sim.evaluate import evaluate
-from trundle.sim.score import Run
-from trundle.sim.trace import trace_csv
 from trundle.training.search import Generation
 from trundle.training.trainer import GENERATIONS, train
 from trundle.virtual.board import VirtualBoard
-from trundle.virtual.evaluate import evaluate_on_board
+from trundle.virtual.evaluate import drive_on_board
 from trundle.virtual.interpreter import micropython
 
 _VERIFIED = 30_000
@@ -76,14 +76,13 @@ def run_demo(
             deployment = deploy(port, policy, name="demo", unsafe=True)  # no real rover is at risk
         board = deployment.board
         with stage("Driving there for ten minutes, in a room that it has never seen", None):
-            (drive,) = evaluate_on_board(
-                board, policy, [room], start=room.start, seed=seed, keep_traces=True
-            )
+            (setup,) = draw_setups(room, board.rover().body.radius_m, seed=seed, start=room.start)
+            drive, _ = drive_on_board(board, setup)
         with stage("Checking that the board decides as the simulator does", _VERIFIED) as step:
             parity = verify(board, policy, _VERIFIED, seed, lambda count: step(by=count))
         with stage("Learning a route out of a trap, on the board", None):
             learner = BoardLearner(board, begun(policy, trap, task), seed)
-            episodes = [learner.episode(trap, task).run for _ in range(_EPISODES)]
+            episodes = [learner.episode(trap, task) for _ in range(_EPISODES)]
 
     assert drive.trace is not None
     outputs.write(log, outputs.TRACE, trace_csv(drive.trace))

@@ -3,6 +3,7 @@
 Importing this module registers `trundle/Drive-v0` and `trundle/Route-v0`.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,17 +17,17 @@ from numpy.typing import NDArray
 from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose, load_grounds
 from trundle.policy import Policy
-from trundle.policy.brain import make_brain
-from trundle.rivals.rewards import DRIVING, reward
 from trundle.routes.learner import EPISODE_S
 from trundle.rover import Rover, load_rover
-from trundle.sim.body import NOISY, Noise, make_body, place
-from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import advance, stop_of
-from trundle.sim.scene import scene_of
-from trundle.sim.score import FULL_RUN_S, Run, score
-from trundle.sim.trace import Trace, blank_trace, slots_in
-from trundle_core import actions, controller, lcs, odometry, pilot, rng, sensing
+from trundle.runs.run import Run
+from trundle.runs.task import FULL_RUN_S, GOAL_RADIUS_M, Setup, Task
+from trundle.runs.trace import slots_in
+from trundle.sim.body import NOISY, Noise
+from trundle.sim.rewards import DRIVING, reward
+from trundle.sim.run import believed_pose
+from trundle.sim.simulation import Simulation
+from trundle_core import actions, controller, pilot, protocol, rng, sensing
+from trundle_core.settings import ONE
 
 try:
     import gymnasium
@@ -69,10 +70,10 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         self._start = None if start is None else Pose(*_numbers(start, "start", "x, y, deg"))
         for each in self.grounds:
             each.check_places(self.rover.body.radius_m, self._start)
-        self._seconds, self._slots = seconds, slots_in(seconds)
-        self._body, self._brain = make_body(self.rover, noise), make_brain(Policy(), self.rover)
+        slots_in(seconds)  # which refuses a length that cannot be
+        self._seconds, self._simulation = seconds, Simulation(Policy(), self.rover, noise)
+        self._body, self._brain = self._simulation.body, self._simulation.brain
         self._status, self._senses = self._brain[controller.STATUS], self._brain[controller.SENSES]
-        self._trace = blank_trace(seconds)
         self._going, self._over = False, True
         self.action_space = gymnasium.spaces.Discrete(actions.RULE_ACTIONS)
         self.observation_space = gymnasium.spaces.Box(0, sensing.FAR_MM / 1000, (sensing.SENSORS,))
@@ -82,14 +83,11 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed, options=options)
         random, radius_m = self.np_random, self.rover.body.radius_m
-        self._ground = self.grounds[random.integers(len(self.grounds))]
-        self._scene = scene_of(self._ground)
-        start = self._start or self._ground.random_starts(radius_m, 1, random)[0]
-        noise_seed = int(random.integers(rng.PERIOD))
-        place(self._body, *start, noise_seed)
-        controller.start(self._brain, noise_seed, 0)
-        self._aim()
-        self._advance()
+        ground = self.grounds[random.integers(len(self.grounds))]
+        start = self._start or ground.random_starts(radius_m, 1, random)[0]
+        setup = Setup(ground, start, int(random.integers(rng.PERIOD)), self._seconds, self.task)
+        self._simulation.begin(setup)
+        self._going = self._simulation.advance()
         self._let_reflex_finish()
         self._over = False
         return self._observe(), self._info()
@@ -105,17 +103,13 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         if self._over:
             info["run"] = replace(self.run(), trace=None)
             terminated = bool(
-                self._body["contact"] or self._status[controller.ENDED] == controller.ARRIVED
+                self._body["contact"] or self._status[controller.ENDED] == protocol.ARRIVED
             )
         return self._observe(), earned, terminated, self._over and not terminated, info
 
     def run(self) -> Run:
         """The episode so far, scored as `trundle evaluate` would, with its trace for a report."""
-        stop, radius_m = stop_of(self._body, self._brain), self.rover.body.radius_m
-        return score(self._ground, self._rows(), stop, self._seconds, radius_m, self.task)
-
-    def _aim(self) -> None:
-        """There is no goal."""
+        return self._simulation.run()
 
     def _act(self, action: int) -> float:
         self._obey(action)
@@ -126,18 +120,11 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
     def _obey(self, action: int) -> None:
         if self._going:
             controller.obey(self._brain, action)
-            self._advance()
-
-    def _advance(self) -> None:
-        due = advance(self._scene, self._body, self._brain, self._trace, self._slots)
-        self._going = due and not self._status[controller.ENDED]
+            self._going = self._simulation.advance()
 
     def _let_reflex_finish(self) -> None:
         while self._going and self._senses[sensing.ALARMS]:
             self._obey(actions.AHEAD)
-
-    def _rows(self) -> Trace:
-        return self._trace[: self._status[controller.DECISIONS] + 1].copy()
 
     def _observe(self) -> Observation:
         ranges_mm = [sensing.range_mm(self._senses, sensor) for sensor in range(sensing.SENSORS)]
@@ -146,7 +133,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
     def _info(self) -> Info:
         return {
             "state": int(self._senses[sensing.STATE]),
-            "reinforcement": sensing.reinforcement(self._senses) / lcs.ONE,
+            "reinforcement": sensing.reinforcement(self._senses) / ONE,
             "reflex_firings": int(self._status[controller.FAILURES]),
         }
 
@@ -182,9 +169,6 @@ class RouteEnv(DriveEnv):
             np.array([*far_m, self._reach_m, self._reach_m, 1, 1], np.float32),
         )
 
-    def _aim(self) -> None:
-        controller.aim(self._brain, *self.task.integers())
-
     def _act(self, action: int) -> float:
         (place_before, _), firings = self._believed(), self._status[controller.FAILURES]
         self._obey(action)
@@ -193,14 +177,13 @@ class RouteEnv(DriveEnv):
         nearer_m = abs(goal - place_before) - abs(goal - place_now)
         bumps = int(self._status[controller.FAILURES] - firings)
         outcome_m = 0.0 if self._going else _OUTCOME_M.get(self.run().end, 0.0)
-        return nearer_m - abs(place_now - place_before) / 2 - _BUMP_M * bumps + outcome_m
+        driven_m = abs(place_now - place_before)
+        return float(pilot.reward(nearer_m, driven_m / 2, bumps, _BUMP_M) + outcome_m)
 
     def _believed(self) -> tuple[complex, complex]:
         """Odometry's place, and its heading as a unit vector."""
-        pose = self._brain[controller.POSE]
-        angle = odometry.heading(pose) / odometry.TURN * math.tau
-        place_m = complex(odometry.x_mm(pose), odometry.y_mm(pose)) / 1000
-        return place_m, complex(math.cos(angle), math.sin(angle))
+        x_m, y_m, heading_deg = believed_pose(self._brain)
+        return complex(x_m, y_m), cmath.rect(1, math.radians(heading_deg))
 
     def _observe(self) -> Observation:
         place_m, heading = self._believed()

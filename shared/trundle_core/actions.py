@@ -1,33 +1,41 @@
 """What the rover can do, and who may tell it to. Traces, logs and policies store these numbers."""
 
-from .native import const
+from .declare import Layout
+from .native import inline
 
-# The paper's five, in its order: all that a rule may ask for.
-AHEAD = const(0)
-RIGHT30 = const(1)
-RIGHT60 = const(2)
-LEFT30 = const(3)
-LEFT60 = const(4)
-RULE_ACTIONS = const(5)
+# First the paper's five, in its order: all that a rule may ask for. The rest are the reflex's.
+_actions = Layout()
+AHEAD = _actions.named("ahead")
+RIGHT30 = _actions.named("right30")
+RIGHT60 = _actions.named("right60")
+LEFT30 = _actions.named("left30")
+LEFT60 = _actions.named("left60")
+RULE_ACTIONS = _actions.size
+SPIN_LEFT = _actions.named("spin_left")
+SPIN_RIGHT = _actions.named("spin_right")
+STOP = _actions.named("stop")
+ACTIONS = _actions.size
+ACTION_NAMES = _actions.names
 
-# The reflex's own.
-SPIN_LEFT = const(5)
-SPIN_RIGHT = const(6)
-STOP = const(7)
+_layers = Layout()
+REFLEX = _layers.named("reflex")
+LCS = _layers.named("lcs")
+FSL = _layers.named("fsl")
+TUTOR = _layers.named("tutor")  # a person, or a learner outside the core
+LAYER_NAMES = _layers.names
 
-REFLEX = const(0)
-LCS = const(1)
-FSL = const(2)
-TUTOR = const(3)  # a person, or a learner outside the core
 
-ACTION_NAMES = (
-    "ahead",
-    "right30",
-    "right60",
-    "left30",
-    "left60",
-    "spin_left",
-    "spin_right",
-    "stop",
-)
-LAYER_NAMES = ("reflex", "lcs", "fsl", "tutor")
+@inline
+def decision(layer: int, action: int) -> int:
+    """Both in one byte, as logs and the link hold them."""
+    return layer << 4 | action
+
+
+@inline
+def layer_of(byte: int) -> int:
+    return byte >> 4
+
+
+@inline
+def action_of(byte: int) -> int:
+    return byte & 15

@@ -10,54 +10,62 @@
 Nothing allocates after `create`.
 """
 
-from . import actions, fsl, lcs, motion, odometry, pilot, prior, reflex, rng, sensing, trail
-from .native import const, hot, jit, ptr32, words
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Brain = tuple[ptr32, ...]
+from . import (
+    actions,
+    fsl,
+    lcs,
+    lcs_credit,
+    lcs_learning,
+    motion,
+    odometry,
+    pilot,
+    prior,
+    reflex,
+    rng,
+    sensing,
+    trail,
+)
+from .declare import Brain, Layout, const
+from .native import hot, inline, jit, words
 
 # A brain is a tuple of arrays, each laid out by its own module.
-STATUS = const(0)
-SENSES = const(1)
-POSE = const(2)
-MOTION = const(3)
-REFLEX = const(4)
-RULES = const(5)
-RANDOM = const(6)
-FUZZY_RULES = const(7)
-ROUTE = const(8)
-STEERING = const(9)
-EPISODE = const(10)
+_brain = Layout()
+STATUS = _brain.word()
+SENSES = _brain.word()
+POSE = _brain.word()
+MOTION = _brain.word()
+REFLEX = _brain.word()
+RULES = _brain.word()
+RANDOM = _brain.word()
+FUZZY_RULES = _brain.word()
+ROUTE = _brain.word()
+STEERING = _brain.word()
+EPISODE = _brain.word()
 
-# The status array.
-ACTION = const(0)
-LAYER = const(1)
-DECISIONS = const(2)
-FAILURES = const(3)  # times that the reflex has taken over
-LEARNING = const(4)  # which layers learn, as bits
-_WAITING = const(5)  # slots until every sensor has been read
-ENDED = const(6)  # 0, or how the episode ended
-_AIMED = const(7)
-_STATUS_WORDS = const(8)
+_status = Layout()
+ACTION = _status.word()
+LAYER = _status.word()
+DECISIONS = _status.word()
+FAILURES = _status.word()  # times that the reflex has taken over
+LEARNING = _status.word()  # which layers learn, as bits
+_WAITING = _status.word()  # slots until every sensor has been read
+ENDED = _status.word()  # 0, or the protocol's state for how the run has ended of itself
+_AIMED = _status.word()
 
 LEARN_LCS = const(1)
 LEARN_FSL = const(2)
-
-ARRIVED = pilot.ARRIVED
-GAVE_UP = pilot.GAVE_UP
 
 _LCS_BELOW_MM = const(70)  # with a goal, the LCS drives only while something is as near as this
 _NO_TUTOR = const(-1)
 _COUNTER_MASK = const((1 << 29) - 1)
 
 
-def create(setup: "dict[str, Any]") -> "Brain":
+def create(setup: dict[str, Any]) -> Brain:
     """A brain without a policy, for the rover that `setup` describes in integers."""
     return (
-        words(_STATUS_WORDS),
+        words(_status.size),
         sensing.create(**setup["sensing"]),
         odometry.create(**setup["odometry"]),
         motion.create(**setup["motion"]),
@@ -72,7 +80,7 @@ def create(setup: "dict[str, Any]") -> "Brain":
 
 
 @jit
-def start(brain: "Brain", seed: int, learning: int) -> None:
+def start(brain: Brain, seed: int, learning: int) -> None:
     """Begin a run, standing still at the origin. `seed` is from 0 to rng.PERIOD - 1."""
     status = brain[STATUS]
     status[ACTION] = actions.STOP
@@ -93,7 +101,7 @@ def start(brain: "Brain", seed: int, learning: int) -> None:
 
 @jit
 def aim(
-    brain: "Brain",
+    brain: Brain,
     x_mm: int,
     y_mm: int,
     heading: int,
@@ -110,11 +118,9 @@ def aim(
     brain[STATUS][_AIMED] = 1
     odometry.place(brain[POSE], x_mm, y_mm, heading)
     episode = brain[EPISODE]
-    episode[pilot.START_X] = x_mm + fsl.FRAME_MM
-    episode[pilot.START_Y] = y_mm + fsl.FRAME_MM
+    episode[pilot.START_X], episode[pilot.START_Y] = x_mm, y_mm
     episode[pilot.START_HEADING] = odometry.heading(brain[POSE])
-    episode[pilot.GOAL_X] = goal_x_mm + fsl.FRAME_MM
-    episode[pilot.GOAL_Y] = goal_y_mm + fsl.FRAME_MM
+    episode[pilot.GOAL_X], episode[pilot.GOAL_Y] = goal_x_mm, goal_y_mm
     episode[pilot.RADIUS_MM] = radius_mm
     episode[pilot.MAX_DECISIONS] = max_decisions
     learning = brain[STATUS][LEARNING] & LEARN_FSL
@@ -122,11 +128,11 @@ def aim(
 
 
 @jit
-def repeat(brain: "Brain", seed: int) -> None:
+def repeat(brain: Brain, seed: int) -> None:
     """`start` and `aim` again, as they last were but for the seed."""
     episode = brain[EPISODE]
-    x_mm, y_mm = episode[pilot.START_X] - fsl.FRAME_MM, episode[pilot.START_Y] - fsl.FRAME_MM
-    goal_x, goal_y = episode[pilot.GOAL_X] - fsl.FRAME_MM, episode[pilot.GOAL_Y] - fsl.FRAME_MM
+    x_mm, y_mm = episode[pilot.START_X], episode[pilot.START_Y]
+    goal_x, goal_y = episode[pilot.GOAL_X], episode[pilot.GOAL_Y]
     heading, radius_mm = episode[pilot.START_HEADING], episode[pilot.RADIUS_MM]
     max_decisions = episode[pilot.MAX_DECISIONS]
     start(brain, seed, brain[STATUS][LEARNING])
@@ -134,7 +140,7 @@ def repeat(brain: "Brain", seed: int) -> None:
 
 
 @hot
-def observe(brain: "Brain", left_counts: int, right_counts: int) -> bool:
+def observe(brain: Brain, left_counts: int, right_counts: int) -> bool:
     """End a slot, given the encoders' counts in it. Return whether to decide now."""
     status = brain[STATUS]
     senses = brain[SENSES]
@@ -151,7 +157,7 @@ def observe(brain: "Brain", left_counts: int, right_counts: int) -> bool:
 
 
 @hot
-def decide(brain: "Brain") -> None:
+def decide(brain: Brain) -> None:
     """Begin the next action. The status array then tells which, and who chose it."""
     if brain[STATUS][_AIMED]:
         _seek_goal(brain, _NO_TUTOR)
@@ -160,14 +166,14 @@ def decide(brain: "Brain") -> None:
 
 
 @jit
-def roam(brain: "Brain") -> None:
+def roam(brain: Brain) -> None:
     """`decide` for a brain with no goal. Training calls it, and so never compiles FSλL."""
     if not _reflex_acts(brain, 0):
         _lcs_acts(brain)
 
 
 @jit
-def obey(brain: "Brain", action: int) -> None:
+def obey(brain: Brain, action: int) -> None:
     """In place of `decide`: take `action` from outside, unless the reflex overrides it."""
     if brain[STATUS][_AIMED]:
         _seek_goal(brain, action)
@@ -176,18 +182,24 @@ def obey(brain: "Brain", action: int) -> None:
         _begin(brain, action, actions.TUTOR)
 
 
+@inline
+def decision(brain: Brain) -> int:
+    """The latest, in a byte."""
+    return actions.decision(brain[STATUS][LAYER], brain[STATUS][ACTION])
+
+
 @hot
-def left_mm_s(brain: "Brain") -> int:
+def left_mm_s(brain: Brain) -> int:
     return motion.forward_mm_s(brain[MOTION]) - motion.swing_mm_s(brain[MOTION])
 
 
 @hot
-def right_mm_s(brain: "Brain") -> int:
+def right_mm_s(brain: Brain) -> int:
     return motion.forward_mm_s(brain[MOTION]) + motion.swing_mm_s(brain[MOTION])
 
 
 @jit
-def _drop_goal(brain: "Brain") -> None:
+def _drop_goal(brain: Brain) -> None:
     brain[STATUS][_AIMED] = 0
     brain[STATUS][ENDED] = 0
     fsl.reset(brain[FUZZY_RULES])
@@ -197,7 +209,7 @@ def _drop_goal(brain: "Brain") -> None:
 
 
 @jit
-def _seek_goal(brain: "Brain", tutored: int) -> None:
+def _seek_goal(brain: Brain, tutored: int) -> None:
     status, senses, episode = brain[STATUS], brain[SENSES], brain[EPISODE]
     rules, route, steering = brain[FUZZY_RULES], brain[ROUTE], brain[STEERING]
     if not status[ENDED]:
@@ -213,7 +225,7 @@ def _seek_goal(brain: "Brain", tutored: int) -> None:
     pilot.advance(episode, rules, route, steering, brain[RANDOM])
     action = pilot.steer(episode, rules, route, steering, sensing.leftward_mm(senses))
     failures = status[FAILURES]
-    if _reflex_acts(brain, prior.side(steering)):
+    if _reflex_acts(brain, steering[prior.DODGE]):
         episode[pilot.BUMPS] += 1 if status[FAILURES] != failures else 0
     elif tutored != _NO_TUTOR:
         episode[pilot.OVERRULED] += 1
@@ -224,24 +236,26 @@ def _seek_goal(brain: "Brain", tutored: int) -> None:
         episode[pilot.OVERRULED] += 1
         _lcs_acts(brain)
     else:
-        lcs.reinforce(brain[RULES], sensing.reinforcement(senses))
+        lcs_credit.reinforce(brain[RULES], sensing.reinforcement(senses))
         lcs.end_cycle(brain[RULES])
         _begin(brain, action, actions.FSL)
 
 
 @hot
-def _lcs_acts(brain: "Brain") -> None:
+def _lcs_acts(brain: Brain) -> None:
     senses = brain[SENSES]
     state = senses[sensing.STATE]
     if brain[STATUS][LEARNING] & LEARN_LCS:
-        action = lcs.explore(brain[RULES], brain[RANDOM], state, sensing.reinforcement(senses))
+        action = lcs_learning.explore(
+            brain[RULES], brain[RANDOM], state, sensing.reinforcement(senses)
+        )
     else:
         action = lcs.choose(brain[RULES], state)
     _begin(brain, action, actions.LCS)
 
 
 @hot
-def _reflex_acts(brain: "Brain", side: int) -> bool:
+def _reflex_acts(brain: Brain, side: int) -> bool:
     """It spins left if `side` is 1 and right if -1; if 0, to where there is more room."""
     status = brain[STATUS]
     senses = brain[SENSES]
@@ -255,13 +269,13 @@ def _reflex_acts(brain: "Brain", side: int) -> bool:
         lcs.end_cycle(brain[RULES])  # a dead sensor is no rule's fault
     elif status[LAYER] != actions.REFLEX:
         status[FAILURES] = (status[FAILURES] + 1) & _COUNTER_MASK
-        lcs.fail(brain[RULES], brain[RANDOM])
+        lcs_learning.fail(brain[RULES], brain[RANDOM])
     _begin(brain, action, actions.REFLEX)
     return True
 
 
 @hot
-def _begin(brain: "Brain", action: int, layer: int) -> None:
+def _begin(brain: Brain, action: int, layer: int) -> None:
     status = brain[STATUS]
     status[ACTION] = action
     status[LAYER] = layer

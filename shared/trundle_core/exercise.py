@@ -5,15 +5,21 @@ The counts follow the wheels, give or take.
 """
 
 from . import controller, rng, sensing
-from .native import const, jit, ptr32, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .controller import Brain
+from .declare import Brain, const, ptr32
+from .native import inline, jit, words
 
 _READINGS = const(1)  # word 0 is left to `rng`, so that a scene is its own generator
 _NEAREST_MM = const(170)
 _FARTHEST_MM = const(1100)
+_FRESH_MM = const(400)  # a range that leaves those bounds begins again from here on
+_WANDER_MM = const(64)
+_WOBBLE_BITS = const(3)  # of error in a wheel's counts
+_WOBBLE = const((1 << _WOBBLE_BITS) - 1)
+_MM_S_A_COUNT = const(4)  # in a slot
+# Of 4096 readings, one is dead, and so many are also touching, and also lost.
+_LUCK_SHIFT = const(18)
+_TOUCHING = const(4)
+_LOST = const(128)
 
 
 def create() -> ptr32:
@@ -28,8 +34,8 @@ def start(scene: ptr32, seed: int) -> None:
 
 
 @jit
-def next_decision(brain: "Brain", scene: ptr32) -> int:
-    """Run slots up to the next decision, and return `layer << 4 | action`.
+def next_decision(brain: Brain, scene: ptr32) -> int:
+    """Run slots up to the next decision, and return it.
 
     A brain that has a goal begins its episode again each time that it ends.
     """
@@ -42,26 +48,28 @@ def next_decision(brain: "Brain", scene: ptr32) -> int:
             if due >> sensor & 1:
                 sensing.record(senses, sensor, _reading_mm(scene, sensor))
         wobble = rng.draw(scene)
-        left_counts = (controller.left_mm_s(brain) >> 2) + (wobble & 7) - 3
-        right_counts = (controller.right_mm_s(brain) >> 2) + (wobble >> 3 & 7) - 3
+        left_counts = _counts(controller.left_mm_s(brain), wobble)
+        right_counts = _counts(controller.right_mm_s(brain), wobble >> _WOBBLE_BITS)
         if controller.observe(brain, left_counts, right_counts):
             controller.decide(brain)
-            status = brain[controller.STATUS]
-            return status[controller.LAYER] << 4 | status[controller.ACTION]
+            return controller.decision(brain)
+
+
+@inline
+def _counts(speed_mm_s: int, wobble: int) -> int:
+    return speed_mm_s // _MM_S_A_COUNT + (wobble & _WOBBLE) - _WOBBLE // 2
 
 
 @jit
 def _reading_mm(scene: ptr32, sensor: int) -> int:
     drawn = rng.draw(scene)
-    luck = drawn >> 18
-    if luck == 0:
-        return sensing.DEAD
-    if luck < 4:
-        return drawn & 63
-    if luck < 128:
-        return sensing.NOTHING
-    reading_mm = scene[_READINGS + sensor] + (drawn & 127) - 64
+    luck = drawn >> _LUCK_SHIFT
+    if luck < _LOST:
+        return (
+            sensing.NOTHING if luck >= _TOUCHING else drawn % _WANDER_MM if luck else sensing.DEAD
+        )
+    reading_mm = scene[_READINGS + sensor] + drawn % (2 * _WANDER_MM) - _WANDER_MM
     if reading_mm < _NEAREST_MM or reading_mm > _FARTHEST_MM:
-        reading_mm = 400 + (drawn >> 7 & 511)
+        reading_mm = _FRESH_MM + drawn // (2 * _WANDER_MM) % (8 * _WANDER_MM)
     scene[_READINGS + sensor] = reading_mm
     return reading_mm

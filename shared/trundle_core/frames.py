@@ -6,15 +6,15 @@ A frame holds no control byte, and is a comment if it lands on a REPL.
 import struct
 from binascii import a2b_base64, b2a_base64, crc32
 
-from .native import const
+from .declare import const
 
 TO_BOARD = b"#>"
 TO_HOST = b"#<"
 MAX_PAYLOAD = const(180)
 MAX_LINE = const(251)  # so that a whole frame fits the board's 259-byte input buffer
 
-_HASH = const(35)
-_LINE_FEED = const(10)
+_HASH = const(ord("#"))
+_LINE_FEED = const(ord("\n"))
 
 
 def encode(mark: bytes, sequence: int, command: int, payload: bytes) -> bytes:
@@ -22,7 +22,7 @@ def encode(mark: bytes, sequence: int, command: int, payload: bytes) -> bytes:
     return mark + b2a_base64(body + struct.pack("<I", crc32(body)))
 
 
-def decode(mark: bytes, line: bytes) -> "tuple[int, int, bytes] | None":
+def decode(mark: bytes, line: bytes) -> tuple[int, int, bytes] | None:
     """The sequence number, command and payload, or None if `line` is no sound frame."""
     if line[:2] != mark:
         return None
@@ -42,7 +42,7 @@ class Splitter:
         self._buffer = bytearray(MAX_LINE)
         self._length = 0
 
-    def feed(self, byte: int) -> "bytes | None":
+    def feed(self, byte: int) -> bytes | None:
         if byte == _LINE_FEED:
             length, self._length = self._length, 0
             return bytes(memoryview(self._buffer)[:length])

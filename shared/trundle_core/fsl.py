@@ -4,16 +4,21 @@ A rule names one fuzzy set of each input, and holds a q-value for each of five a
 of an input are trapezoids whose memberships sum to one, so at most two hold at once and the
 rules' truths need no normalising. Only active rules and live traces are ever visited.
 
-Rewards and q-values are in millimetres of driving, within 32 m either way, and are stored with
-ZERO added. Rates and memberships are in 1024ths; truths and traces are in 4096ths.
+Rewards and q-values are in millimetres of driving, within 32 m either way. Rates and memberships
+are in 1024ths; truths and traces are in 4096ths.
 """
 
-from .native import const, micropython, ptr32, words
+from .actions import RULE_ACTIONS
+from .declare import Layout, const, ptr32
+from .fixed import clamp, rounded_shift, scale, scale_down
+from .native import inline, micropython, words
+from .settings import EPSILON_GREEDY, FSL, ONE
 
-ONE = const(1024)
-TRUE = const(4096)
-ZERO = const(32768)
-ACTIONS = const(5)
+_TRUTH_BITS = const(12)
+TRUE = const(1 << _TRUTH_BITS)
+MAX_Q_MM = const(32767)
+MAX_EPISODES = const(1000)  # the count stops here
+MAX_GROUND = const((1 << 30) - 1)
 
 RANGE_SETS = const(3)  # near, medium, far
 PLACE_SETS = const(20)  # along each axis; beyond them the same sets come round again
@@ -25,86 +30,79 @@ MEDIUM_FROM_MM = const(350)
 MEDIUM_TO_MM = const(500)
 FAR_MM = const(700)
 
-PLACE = const(0)
-RANGES = const(1)
-
-EPSILON_GREEDY = const(0)
-SOFTMAX = const(1)
-
-# Settings, which a policy stores in this order.
-INPUTS = const(0)
-SELECTION = const(1)
-FUZZY = const(2)  # 0 leaves only the truest rule active: conventional Sarsa(lambda)
-PRIOR = const(3)
-KEEP_ROUTE = const(4)
-ALPHA = const(5)
-GAMMA = const(6)
-LAMBDA = const(7)
-EPSILON = const(8)
-TEMPERATURE_MM = const(9)
-TRUST_MM = const(10)
-STRIDE_MM = const(11)
-BUMP_MM = const(12)
-ARRIVAL_MM = const(13)
-SETTINGS = const(14)
-
-# What the rules were learned for, which a policy stores next.
-SPACING_MM = const(14)  # between the sets of a place; 0 until something is learned
-EPISODES = const(15)
-GOAL_X = const(16)  # in mm, with FRAME_MM added
-GOAL_Y = const(17)
-GROUND = const(18)  # the host's mark for the ground, or 0; the core only keeps it
-HEAD = const(19)
-MAX_GROUND = const((1 << 30) - 1)
-FRAME_MM = const(1 << 22)
-MAX_EPISODES = const(1000)  # the count stops here
-
-ACTIVE = const(19)
-LIVE = const(20)
-VALUES = const(21)  # Q(s, a) for each action
-_ODDS = const(VALUES + ACTIONS)
 _MAX_ACTIVE = const(32)
-ACTIVE_RULES = const(_ODDS + ACTIONS)
-TRUTHS = const(ACTIVE_RULES + _MAX_ACTIVE)
 _MAX_LIVE = const(80)  # bounds the time of a step; more active rules go untraced
-_LIVE_RULES = const(TRUTHS + _MAX_ACTIVE)  # as their places in this array
-RULES = const(_LIVE_RULES + _MAX_LIVE)
-
-_TRACE = const(ACTIONS)  # after a rule's q-values: its trace << 3 | the action that it is for
-FIELDS = const(6)
-
 _FAINTEST = const(TRUE // 128)  # a trace below this is dropped
-_MAX_ERROR_MM = const(32767)
+_HALVED_AFTER = const(4)  # episodes, for epsilon and the temperature
+_PLACE_STEP = const(8)  # a place's memberships go in such steps, to keep a product in range
+
+_rule = Layout(RULE_ACTIONS)  # first its q-values
+_TRACE = _rule.word()  # with the action that it is for: see `_traced`
+FIELDS = _rule.size
+
+SETTINGS = const(len(FSL))
+_array = Layout(SETTINGS)
+SPACING_MM = _array.word()  # between the sets of a place; 0 until something is learned
+EPISODES = _array.word()
+GOAL_X = _array.word()  # that the rules were learned for, in mm
+GOAL_Y = _array.word()
+GROUND = _array.word()  # the host's mark for the ground, or 0; the core only keeps it
+ACTIVE = _array.word()
+LIVE = _array.word()
+VALUES = _array.word(RULE_ACTIONS)  # Q(s, a) for each action
+_ODDS = _array.word(RULE_ACTIONS)
+ACTIVE_RULES = _array.word(_MAX_ACTIVE)
+TRUTHS = _array.word(_MAX_ACTIVE)
+_LIVE_RULES = _array.word(_MAX_LIVE)  # as their places in this array
+RULES = _array.word(MAX_RULES * FIELDS)
+
+
+@inline
+def place_of(number: int) -> int:
+    return RULES + number * FIELDS
+
+
+@inline
+def _traced(trace: int, action: int) -> int:
+    return trace << 3 | action
+
+
+@inline
+def _trace_in(traced: int) -> int:
+    return traced >> 3
+
+
+@inline
+def _action_in(traced: int) -> int:
+    return traced & 7
+
+
+@inline
+def _lower_set(grade: int) -> int:
+    """A grade is the lower set that holds, times ONE, plus the membership of the next."""
+    return scale_down(grade, 1)
 
 
 def create() -> ptr32:
-    rules = words(RULES + MAX_RULES * FIELDS)
-    forget(rules)
-    return rules
+    return words(_array.size)
 
 
 @micropython.viper
 def forget(rules: ptr32) -> int:
     """Table I's first line: every q-value is zero."""
-    for at in range(SETTINGS, HEAD):
+    for at in range(SETTINGS, ACTIVE):
         rules[at] = 0
-    at = RULES
-    while at < RULES + MAX_RULES * FIELDS:
-        rules[at] = ZERO
-        rules[at + 1] = ZERO
-        rules[at + 2] = ZERO
-        rules[at + 3] = ZERO
-        rules[at + 4] = ZERO
-        at += FIELDS
+    for at in range(RULES, place_of(MAX_RULES)):
+        rules[at] = 0
     return 0
 
 
 @micropython.viper
 def reset(rules: ptr32) -> int:
-    """Drop every trace, and all else that is not policy."""
+    """Table I's second line: drop every trace, and all else that is not policy."""
     for live in range(_LIVE_RULES, _LIVE_RULES + rules[LIVE]):
         rules[rules[live] + _TRACE] = 0
-    for at in range(HEAD, RULES):
+    for at in range(ACTIVE, RULES):
         rules[at] = 0
     return 0
 
@@ -113,8 +111,8 @@ def reset(rules: ptr32) -> int:
 def next_learned(rules: ptr32, number: int) -> int:
     """The first rule from `number` on with a q-value that is not zero, or MAX_RULES."""
     while number < MAX_RULES:
-        for action in range(ACTIONS):
-            if rules[RULES + number * FIELDS + action] != ZERO:
+        for action in range(RULE_ACTIONS):
+            if rules[place_of(number) + action]:
                 return number
         number += 1
     return number
@@ -122,16 +120,10 @@ def next_learned(rules: ptr32, number: int) -> int:
 
 @micropython.viper
 def grade_range(range_mm: int) -> int:
-    """A grade is the lower set that holds, times ONE, plus the membership of the next."""
-    if range_mm <= NEAR_MM:
-        return 0
     if range_mm < MEDIUM_FROM_MM:
-        return (range_mm - NEAR_MM) * ONE // (MEDIUM_FROM_MM - NEAR_MM)
-    if range_mm <= MEDIUM_TO_MM:
-        return ONE
-    if range_mm < FAR_MM:
-        return ONE + (range_mm - MEDIUM_TO_MM) * ONE // (FAR_MM - MEDIUM_TO_MM)
-    return 2 * ONE
+        return clamp(range_mm - NEAR_MM, 0, FAR_MM) * ONE // (MEDIUM_FROM_MM - NEAR_MM)
+    beyond_mm = clamp(range_mm, MEDIUM_TO_MM, FAR_MM) - MEDIUM_TO_MM
+    return ONE + beyond_mm * ONE // (FAR_MM - MEDIUM_TO_MM)
 
 
 @micropython.viper
@@ -140,13 +132,9 @@ def grade_place(rules: ptr32, offset_mm: int) -> int:
     spacing_mm = rules[SPACING_MM]
     if spacing_mm == 0:
         return 0
-    grade = offset_mm % (spacing_mm * PLACE_SETS) * 128 // spacing_mm << 3
+    grade = offset_mm % (spacing_mm * PLACE_SETS) * (ONE // _PLACE_STEP) // spacing_mm * _PLACE_STEP
     share = ((grade & (ONE - 1)) - ONE // 8) * 4 // 3
-    if share < 0:
-        share = 0
-    if share > ONE:
-        share = ONE
-    return (grade >> 10 << 10) + share
+    return _lower_set(grade) * ONE + clamp(share, 0, ONE)
 
 
 @micropython.viper
@@ -161,16 +149,16 @@ def begin_state(rules: ptr32) -> int:
 @micropython.viper
 def conjoin(rules: ptr32, grade: int, sets: int) -> int:
     """Product inference: split each active rule between the two sets of one more input."""
-    if not rules[FUZZY]:
-        grade = (grade + ONE // 2) >> 10 << 10
-    low = grade >> 10 if grade >> 10 < sets else 0
+    if not rules[FSL.fuzzy]:
+        grade = _lower_set(grade + ONE // 2) * ONE
+    low = _lower_set(grade) if grade < sets * ONE else 0
     high = low + 1 if low + 1 < sets else 0
     share = grade & (ONE - 1)
     count = rules[ACTIVE]
     for active in range(rules[ACTIVE]):
         stem = rules[ACTIVE_RULES + active] * sets
         rules[ACTIVE_RULES + active] = stem + low
-        part = rules[TRUTHS + active] * share >> 10
+        part = scale_down(rules[TRUTHS + active], share)
         if part:
             rules[TRUTHS + active] = rules[TRUTHS + active] - part
             rules[ACTIVE_RULES + count] = stem + high
@@ -183,12 +171,12 @@ def conjoin(rules: ptr32, grade: int, sets: int) -> int:
 @micropython.viper
 def value(rules: ptr32, action: int) -> int:
     """Eq. 22, height defuzzification: Q(s, a) is the active rules' q-values, weighed by truth."""
-    total = TRUE // 2
+    total = 0
     for active in range(rules[ACTIVE]):
-        at = RULES + rules[ACTIVE_RULES + active] * FIELDS
-        total += rules[TRUTHS + active] * rules[at + action]
-    rules[VALUES + action] = total >> 12
-    return (total >> 12) - ZERO
+        total += rules[TRUTHS + active] * rules[place_of(rules[ACTIVE_RULES + active]) + action]
+    total = rounded_shift(total, _TRUTH_BITS)
+    rules[VALUES + action] = total
+    return total
 
 
 @micropython.viper
@@ -196,7 +184,7 @@ def greedy(rules: ptr32, favoured: int, trust_mm: int) -> int:
     """The action whose `value` is best once `favoured` has `trust_mm` added. It wins ties."""
     rules[VALUES + favoured] = rules[VALUES + favoured] + trust_mm
     best = favoured
-    for action in range(ACTIONS):
+    for action in range(RULE_ACTIONS):
         if rules[VALUES + action] > rules[VALUES + best]:
             best = action
     return best
@@ -205,14 +193,14 @@ def greedy(rules: ptr32, favoured: int, trust_mm: int) -> int:
 @micropython.viper
 def explore(rules: ptr32, best: int, chance: int) -> int:
     """After `greedy`: an epsilon-greedy or a softmax draw. Both narrow as episodes go by."""
-    cooling = 4 + rules[EPISODES]
-    if rules[SELECTION] == EPSILON_GREEDY:
-        if chance & (4 * ONE - 1) < rules[EPSILON] * 16 // cooling:
-            return (chance >> 12) % ACTIONS
+    cooling = _HALVED_AFTER + rules[EPISODES]
+    if rules[FSL.selection] == EPSILON_GREEDY:
+        if chance & (TRUE - 1) < rules[FSL.epsilon] * (TRUE // ONE * _HALVED_AFTER) // cooling:
+            return (chance >> _TRUTH_BITS) % RULE_ACTIONS
         return best
-    temperature_mm = rules[TEMPERATURE_MM] * 4 // cooling + 1
+    temperature_mm = rules[FSL.temperature_mm] * _HALVED_AFTER // cooling + 1
     wheel = 0
-    for action in range(ACTIONS):
+    for action in range(RULE_ACTIONS):
         # exp(-x) is nearly (1 - x / 64)^64, here in 32767ths.
         odds = 32767 - ((rules[VALUES + best] - rules[VALUES + action]) << 9) // temperature_mm
         if odds < 0:
@@ -230,18 +218,18 @@ def explore(rules: ptr32, best: int, chance: int) -> int:
 
 @micropython.viper
 def mark(rules: ptr32, action: int) -> int:
-    """Replacing traces: each active rule's trace rises to its truth, for `action` alone."""
+    """Section D, replacing traces: each active rule's rises to its truth, for `action` alone."""
     end = _LIVE_RULES + rules[LIVE]
     for active in range(rules[ACTIVE]):
-        at = RULES + rules[ACTIVE_RULES + active] * FIELDS
+        at = place_of(rules[ACTIVE_RULES + active])
         old = rules[at + _TRACE]
-        new = rules[TRUTHS + active] << 3 | action
+        new = _traced(rules[TRUTHS + active], action)
         if old == 0:
-            if new >> 3 >= _FAINTEST and end < RULES:
+            if _trace_in(new) >= _FAINTEST and end < RULES:
                 rules[end] = at
                 end += 1
                 rules[at + _TRACE] = new
-        elif new > old or old & 7 != action:
+        elif new > old or _action_in(old) != action:
             rules[at + _TRACE] = new
     rules[LIVE] = end - _LIVE_RULES
     return 0
@@ -249,26 +237,21 @@ def mark(rules: ptr32, action: int) -> int:
 
 @micropython.viper
 def learn(rules: ptr32, reward_mm: int, next_mm: int, last_mm: int) -> int:
-    """delta = r + gamma Q(s', a') - Q(s, a); q += alpha delta e; e *= gamma lambda."""
-    error_mm = reward_mm + ((rules[GAMMA] * next_mm + ONE // 2) >> 10) - last_mm
-    if error_mm > _MAX_ERROR_MM:
-        error_mm = _MAX_ERROR_MM
-    if error_mm < -_MAX_ERROR_MM:
-        error_mm = -_MAX_ERROR_MM
-    step = error_mm * rules[ALPHA] >> 8  # in quarters of a millimetre
-    decay = rules[GAMMA] * rules[LAMBDA] >> 10
+    """Sections C and D: delta = r + gamma Q' - Q; q += alpha delta e; e *= gamma lambda."""
+    error_mm = reward_mm + scale(next_mm, rules[FSL.gamma]) - last_mm
+    error_mm = clamp(error_mm, -MAX_Q_MM, MAX_Q_MM)
+    step = scale_down(error_mm << 2, rules[FSL.alpha])  # in quarters of a millimetre
+    decay = scale_down(rules[FSL.gamma], rules[FSL.trace_decay])
     kept = _LIVE_RULES
     for live in range(_LIVE_RULES, _LIVE_RULES + rules[LIVE]):
         at = rules[live]
-        action = rules[at + _TRACE] & 7
-        trace = rules[at + _TRACE] >> 3
-        q = rules[at + action] + ((step * trace + 2 * TRUE) >> 14)
-        if q >> 16:
-            q = 0 if q < 0 else 0xFFFF
-        rules[at + action] = q
-        trace = trace * decay >> 10
+        action = _action_in(rules[at + _TRACE])
+        trace = _trace_in(rules[at + _TRACE])
+        q = rules[at + action] + rounded_shift(step * trace, _TRUTH_BITS + 2)
+        rules[at + action] = clamp(q, -MAX_Q_MM - 1, MAX_Q_MM)
+        trace = scale_down(trace, decay)
         if trace >= _FAINTEST:
-            rules[at + _TRACE] = trace << 3 | action
+            rules[at + _TRACE] = _traced(trace, action)
             rules[kept] = at
             kept += 1
         else:

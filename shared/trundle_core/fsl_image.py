@@ -1,84 +1,97 @@
-"""The route learner's part of a policy image. docs/routes.md gives the layout."""
+"""The route learner's part of a policy image. docs/formats.md gives the layout."""
 
 import struct
 
 from . import fsl, trail
-from .native import const, ptr32
+from .actions import RULE_ACTIONS
+from .declare import Fields, const, ptr32
+from .settings import FSL_LIMITS
 
-_HEAD = "<%dH2IHBI" % (fsl.GROUND - 2)  # noqa: UP031
-HEAD_BYTES = struct.calcsize(_HEAD)
-_RULE = "<6H"  # its number, and five q-values
-_RULE_BYTES = const(12)
-_POINT_BYTES = const(4)
-MAX_BYTES = HEAD_BYTES + fsl.MAX_RULES * _RULE_BYTES + trail.MAX_POINTS * _POINT_BYTES
+# An image holds no signed number, so these are added.
+_GOAL_ZERO = const(1 << 22)
+_ZERO = const(1 << 15)
+
+_HEAD = Fields(
+    f"settings:{fsl.SETTINGS}H spacing_mm:H episodes:H goal_x:I goal_y:I rules:H points:B best_mm:I"
+)
+_RULE = Fields(f"number:H q:{RULE_ACTIONS}H")
+_POINT = Fields("x:H y:H")
+MAX_BYTES = const(_HEAD.bytes + fsl.MAX_RULES * _RULE.bytes + trail.MAX_POINTS * _POINT.bytes)
 
 
-def size(rules: ptr32, route: ptr32) -> int:
-    return _size(_learned(rules), int(route[trail.BEST_POINTS]))
-
-
-def dump(rules: ptr32, route: ptr32, data: memoryview, at: int) -> None:
-    """Write `size` bytes from `at`. Rules that have learned nothing are left out."""
-    head = [rules[word] for word in range(fsl.GROUND)]
-    head += [_learned(rules), route[trail.BEST_POINTS], route[trail.BEST_MM]]
-    struct.pack_into(_HEAD, data, at, *head)
-    at += HEAD_BYTES
-    number = fsl.next_learned(rules, 0)
+def dump(rules: ptr32, route: ptr32, data: bytearray, start: int) -> int:
+    """Return where it ends. Rules that have learned nothing are left out."""
+    count, number = 0, fsl.next_learned(rules, 0)
     while number < fsl.MAX_RULES:
-        row = fsl.RULES + number * fsl.FIELDS
-        values = [rules[row + action] for action in range(fsl.ACTIONS)]
-        struct.pack_into(_RULE, data, at, number, *values)
-        at += _RULE_BYTES
-        number = fsl.next_learned(rules, number + 1)
-    for word in range(2 * route[trail.BEST_POINTS]):
-        struct.pack_into("<H", data, at + 2 * word, route[trail.BEST + word])
+        q = [rules[fsl.place_of(number) + action] + _ZERO for action in range(RULE_ACTIONS)]
+        struct.pack_into(_RULE.format, data, start + _size(count, 0), *_RULE(number=number, q=q))
+        count, number = count + 1, fsl.next_learned(rules, number + 1)
+    for point in range(route[trail.BEST_POINTS]):
+        at = trail.BEST + 2 * point
+        place = _POINT(x=route[at] + _ZERO, y=route[at + 1] + _ZERO)
+        struct.pack_into(_POINT.format, data, start + _size(count, point), *place)
+    learned = 1 if rules[fsl.SPACING_MM] else 0
+    head = _HEAD(
+        settings=[rules[setting] for setting in range(fsl.SETTINGS)],
+        spacing_mm=rules[fsl.SPACING_MM],
+        episodes=rules[fsl.EPISODES],
+        goal_x=learned * (rules[fsl.GOAL_X] + _GOAL_ZERO),
+        goal_y=learned * (rules[fsl.GOAL_Y] + _GOAL_ZERO),
+        rules=count,
+        points=route[trail.BEST_POINTS],
+        best_mm=route[trail.BEST_MM],
+    )
+    struct.pack_into(_HEAD.format, data, start, *head)
+    return start + _size(count, int(route[trail.BEST_POINTS]))
 
 
-def check(data: memoryview, at: int, end: int) -> None:
-    if end < at + HEAD_BYTES:
+def within(values: tuple[int, ...], limits: tuple[tuple[int, int], ...]) -> bool:
+    return all(least <= value <= most for value, (most, least) in zip(values, limits))
+
+
+def check(data: memoryview, start: int, end: int) -> None:
+    if end < start + _HEAD.bytes:
         raise ValueError("policy has the wrong length")
-    head = struct.unpack_from(_HEAD, data, at)
-    count, points, best_mm = head[fsl.GROUND :]
-    if count > fsl.MAX_RULES or points > trail.MAX_POINTS or end != at + _size(count, points):
+    head = struct.unpack_from(_HEAD.format, data, start)
+    count, points = head[_HEAD.rules], head[_HEAD.points]
+    if count > fsl.MAX_RULES or points > trail.MAX_POINTS or end != start + _size(count, points):
         raise ValueError("policy has the wrong length")
     if (
-        max(head[: fsl.ALPHA]) > 1
-        or max(head[fsl.ALPHA : fsl.TEMPERATURE_MM]) > fsl.ONE
-        or head[fsl.EPISODES] > fsl.MAX_EPISODES
-        or max(head[fsl.GOAL_X], head[fsl.GOAL_Y]) >= 2 * fsl.FRAME_MM
-        or best_mm > trail.MAX_MM
+        not within(head, FSL_LIMITS)
+        or head[_HEAD.episodes] > fsl.MAX_EPISODES
+        or max(head[_HEAD.goal_x], head[_HEAD.goal_y]) >= 2 * _GOAL_ZERO
+        or head[_HEAD.best_mm] > trail.MAX_MM
     ):
         raise ValueError("policy has a route setting out of range")
     for row in range(count):
-        if struct.unpack_from("<H", data, at + _size(row, 0))[0] >= fsl.MAX_RULES:
+        if _rule(data, start, row)[_RULE.number] >= fsl.MAX_RULES:
             raise ValueError("policy has a route rule out of range")
 
 
-def load(rules: ptr32, route: ptr32, data: memoryview, at: int) -> None:
+def load(rules: ptr32, route: ptr32, data: memoryview, start: int) -> None:
     """Take a part that has passed `check`."""
     fsl.forget(rules)
     trail.forget(route)
-    head = struct.unpack_from(_HEAD, data, at)
-    for word in range(fsl.GROUND):
-        rules[word] = head[word]
-    count, route[trail.BEST_POINTS], route[trail.BEST_MM] = head[fsl.GROUND :]
-    for row in range(count):
-        fields = struct.unpack_from(_RULE, data, at + _size(row, 0))
-        for action in range(fsl.ACTIONS):
-            rules[fsl.RULES + fields[0] * fsl.FIELDS + action] = fields[1 + action]
-    at += _size(count, 0)
-    for word in range(2 * route[trail.BEST_POINTS]):
-        route[trail.BEST + word] = struct.unpack_from("<H", data, at + 2 * word)[0]
+    head = struct.unpack_from(_HEAD.format, data, start)
+    for setting in range(fsl.SETTINGS):
+        rules[setting] = head[_HEAD.settings + setting]
+    if head[_HEAD.spacing_mm]:
+        rules[fsl.SPACING_MM], rules[fsl.EPISODES] = head[_HEAD.spacing_mm], head[_HEAD.episodes]
+        rules[fsl.GOAL_X] = head[_HEAD.goal_x] - _GOAL_ZERO
+        rules[fsl.GOAL_Y] = head[_HEAD.goal_y] - _GOAL_ZERO
+    route[trail.BEST_POINTS], route[trail.BEST_MM] = head[_HEAD.points], head[_HEAD.best_mm]
+    for row in range(head[_HEAD.rules]):
+        rule = _rule(data, start, row)
+        for action in range(RULE_ACTIONS):
+            rules[fsl.place_of(rule[_RULE.number]) + action] = rule[_RULE.q + action] - _ZERO
+    for point in range(head[_HEAD.points]):
+        x, y = struct.unpack_from(_POINT.format, data, start + _size(head[_HEAD.rules], point))
+        route[trail.BEST + 2 * point], route[trail.BEST + 2 * point + 1] = x - _ZERO, y - _ZERO
+
+
+def _rule(data: memoryview, start: int, row: int) -> tuple[int, ...]:
+    return struct.unpack_from(_RULE.format, data, start + _size(row, 0))
 
 
 def _size(count: int, points: int) -> int:
-    return HEAD_BYTES + count * _RULE_BYTES + points * _POINT_BYTES
-
-
-def _learned(rules: ptr32) -> int:
-    count = 0
-    number = fsl.next_learned(rules, 0)
-    while number < fsl.MAX_RULES:
-        count += 1
-        number = fsl.next_learned(rules, number + 1)
-    return count
+    return _HEAD.bytes + count * _RULE.bytes + points * _POINT.bytes

@@ -7,121 +7,105 @@ import struct
 from binascii import crc32
 
 from . import controller, fsl, fsl_image, lcs, sensing
-from .native import const
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .controller import Brain
+from .actions import RULE_ACTIONS
+from .declare import Brain, Fields, const
+from .settings import LCS_LIMITS, MAX_RULES, ONE
 
 # An image has the first version that can hold it. The second adds the route's ground.
 _PLAIN = const(1)
 _WITH_GROUND = const(2)
 
-_MAGIC = b"TRPL"
-_HEAD = "<4sB24H%dHH" % lcs.SETTINGS  # noqa: UP031
-_HEAD_BYTES = struct.calcsize(_HEAD)
-_RULE = "<HHIH"  # care, value, action << 24 | strength, baseline
-_RULE_BYTES = const(10)
-_GROUND_BYTES = const(4)
-_CRC_BYTES = const(4)
-_THRESHOLDS = const(24)
-
-MAX_BYTES = (
-    _HEAD_BYTES + lcs.MAX_RULES * _RULE_BYTES + fsl_image.MAX_BYTES + _GROUND_BYTES + _CRC_BYTES
+_MAGIC = const(int.from_bytes(b"TRPL", "little"))
+_HEAD = Fields(
+    f"magic:I version:B levels_mm:{sensing.SENSORS * sensing.THRESHOLDS}H "
+    f"settings:{lcs.SETTINGS}H rules:H"
 )
+_RULE = Fields("care:H value:H action_and_strength:I baseline:H")
+_STRENGTH_BITS = const(24)
+_WORD = Fields("word:I")  # the ground, or the CRC that ends the image
+
+MAX_BYTES = const(_HEAD.bytes + MAX_RULES * _RULE.bytes + fsl_image.MAX_BYTES + 2 * _WORD.bytes)
 
 
-def dump(brain: "Brain", buffer: bytearray) -> memoryview:
+def checksum(data: bytes | memoryview) -> int:
+    """The CRC that ends an image, or 0 for none."""
+    return _word_before(data, len(data)) if len(data) >= _WORD.bytes else 0
+
+
+def dump(brain: Brain, buffer: bytearray) -> memoryview:
     """The brain's policy, with all that it has learned, in a buffer of MAX_BYTES."""
-    senses, rules = brain[controller.SENSES], brain[controller.RULES]
+    rules, fuzzy = brain[controller.RULES], brain[controller.FUZZY_RULES]
     count = int(rules[lcs.COUNT])
-    fuzzy, route = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
-    version, end = _PLAIN, _rules_end(count) + fsl_image.size(fuzzy, route)
-    if fuzzy[fsl.GROUND]:
-        struct.pack_into("<I", buffer, end, fuzzy[fsl.GROUND])
-        version, end = _WITH_GROUND, end + _GROUND_BYTES
-    data = memoryview(buffer)[: end + _CRC_BYTES]
-    fsl_image.dump(fuzzy, route, data, _rules_end(count))
-    head = sensing.levels(senses)
-    head += [rules[setting] for setting in range(lcs.SETTINGS)]
-    head.append(count)
-    struct.pack_into(_HEAD, data, 0, _MAGIC, version, *head)
+    head = _HEAD(
+        magic=_MAGIC,
+        version=_WITH_GROUND if fuzzy[fsl.GROUND] else _PLAIN,
+        levels_mm=sensing.levels(brain[controller.SENSES]),
+        settings=[rules[setting] for setting in range(lcs.SETTINGS)],
+        rules=count,
+    )
+    struct.pack_into(_HEAD.format, buffer, 0, *head)
     for number in range(count):
         care, value, action, strength, baseline = lcs.row(rules, number)
-        at = _rules_end(number)
-        struct.pack_into(_RULE, data, at, care, value, action << 24 | strength, baseline)
-    struct.pack_into("<I", data, len(data) - _CRC_BYTES, crc32(data[:-_CRC_BYTES]))
-    return data
+        both = action << _STRENGTH_BITS | strength
+        struct.pack_into(_RULE.format, buffer, _rules_end(number), care, value, both, baseline)
+    end = fsl_image.dump(fuzzy, brain[controller.ROUTE], buffer, _rules_end(count))
+    if fuzzy[fsl.GROUND]:
+        struct.pack_into(_WORD.format, buffer, end, fuzzy[fsl.GROUND])
+        end += _WORD.bytes
+    struct.pack_into(_WORD.format, buffer, end, crc32(memoryview(buffer)[:end]))
+    return memoryview(buffer)[: end + _WORD.bytes]
 
 
 def check(data: memoryview) -> None:
     """Raise ValueError, naming the cause, unless `data` is a whole and sound policy."""
-    if len(data) < _HEAD_BYTES + _CRC_BYTES or bytes(data[:4]) != _MAGIC:
+    end = len(data) - _WORD.bytes
+    if end < _HEAD.bytes or _word_before(data, _WORD.bytes) != _MAGIC:
         raise ValueError("not a policy")
-    end = len(data) - _CRC_BYTES
-    if struct.unpack_from("<I", data, end)[0] != crc32(data[:end]):
+    if checksum(data) != crc32(data[:end]):
         raise ValueError("policy checksum is wrong")
-    if data[4] == _WITH_GROUND:
-        end -= _GROUND_BYTES
-    elif data[4] != _PLAIN:
+    head = struct.unpack_from(_HEAD.format, data)
+    if head[_HEAD.version] == _WITH_GROUND:
+        if _word_before(data, end) > fsl.MAX_GROUND:
+            raise ValueError("policy has a route setting out of range")
+        end -= _WORD.bytes
+    elif head[_HEAD.version] != _PLAIN:
         raise ValueError("policy is from a newer Trundle")
-    if _ground(data) > fsl.MAX_GROUND:
-        raise ValueError("policy has a route setting out of range")
-    thresholds, settings, count = _head(data)
-    if count > lcs.MAX_RULES:
+    if head[_HEAD.rules] > MAX_RULES:
         raise ValueError("policy has the wrong length")
-    fsl_image.check(data, _rules_end(count), end)
-    if min(thresholds) < 1 or max(thresholds) > sensing.FAR_MM:
+    fsl_image.check(data, _rules_end(head[_HEAD.rules]), end)
+    if not all(0 < mm <= sensing.FAR_MM for mm in head[_HEAD.levels_mm : _HEAD.settings]):
         raise ValueError("policy has a level out of range")
-    if (
-        max(settings[: lcs.TEMPERATURE]) > lcs.ONE
-        or settings[lcs.TEMPERATURE] < 1
-        or settings[lcs.SELECTION] > lcs.ROULETTE
-        or settings[lcs.BASELINE_KIND] > lcs.FIXED
-        or settings[lcs.SHARED_BASELINE] > lcs.ONE
-        or not 1 <= settings[lcs.POPULATION] <= lcs.MAX_RULES
-        or settings[lcs.MUTATE_ON_FAILURE] > 1
-        or settings[lcs.CREDIT] > lcs.BLAME
-    ):
+    if not fsl_image.within(head[_HEAD.settings :], LCS_LIMITS):
         raise ValueError("policy has a setting out of range")
-    for number in range(count):
+    for number in range(head[_HEAD.rules]):
         care, value, action, strength, baseline = _rule(data, number)
-        if (
-            value & care != value
-            or action > 4
-            or not 1 <= strength <= lcs.MAX_STRENGTH
-            or baseline > lcs.ONE
-        ):
+        sound = value & care == value and action < RULE_ACTIONS and baseline <= ONE
+        if not sound or not 1 <= strength <= lcs.MAX_STRENGTH:
             raise ValueError("policy has a rule out of range")
 
 
-def load(brain: "Brain", data: memoryview) -> None:
+def load(brain: Brain, data: memoryview) -> None:
     """Replace the brain's policy, or raise ValueError and change nothing."""
     check(data)
-    senses, rules = brain[controller.SENSES], brain[controller.RULES]
-    thresholds, settings, count = _head(data)
-    sensing.set_levels(senses, thresholds)
-    for setting, value in enumerate(settings):
-        rules[setting] = value
-    lcs.fill(rules, (_rule(data, number) for number in range(count)))
-    fsl_image.load(brain[controller.FUZZY_RULES], brain[controller.ROUTE], data, _rules_end(count))
-    brain[controller.FUZZY_RULES][fsl.GROUND] = _ground(data)
+    rules, fuzzy = brain[controller.RULES], brain[controller.FUZZY_RULES]
+    head = struct.unpack_from(_HEAD.format, data)
+    sensing.set_levels(brain[controller.SENSES], head[_HEAD.levels_mm : _HEAD.settings])
+    for setting in range(lcs.SETTINGS):
+        rules[setting] = head[_HEAD.settings + setting]
+    lcs.fill(rules, (_rule(data, number) for number in range(head[_HEAD.rules])))
+    fsl_image.load(fuzzy, brain[controller.ROUTE], data, _rules_end(head[_HEAD.rules]))
+    if head[_HEAD.version] == _WITH_GROUND:
+        fuzzy[fsl.GROUND] = _word_before(data, len(data) - _WORD.bytes)
 
 
-def _ground(data: memoryview) -> int:
-    at = len(data) - _CRC_BYTES - _GROUND_BYTES
-    return struct.unpack_from("<I", data, at)[0] if data[4] == _WITH_GROUND else 0
+def _word_before(data: bytes | memoryview, end: int) -> int:
+    return int(struct.unpack_from(_WORD.format, data, end - _WORD.bytes)[0])
 
 
 def _rules_end(count: int) -> int:
-    return _HEAD_BYTES + count * _RULE_BYTES
+    return _HEAD.bytes + count * _RULE.bytes
 
 
-def _head(data: memoryview) -> "tuple[tuple[int, ...], tuple[int, ...], int]":
-    fields = struct.unpack_from(_HEAD, data)[2:]
-    return fields[:_THRESHOLDS], fields[_THRESHOLDS:-1], fields[-1]
-
-
-def _rule(data: memoryview, number: int) -> "tuple[int, int, int, int, int]":
-    care, value, both, baseline = struct.unpack_from(_RULE, data, _rules_end(number))
-    return care, value, both >> 24, both & 0xFFFFFF, baseline
+def _rule(data: memoryview, number: int) -> tuple[int, int, int, int, int]:
+    care, value, both, baseline = struct.unpack_from(_RULE.format, data, _rules_end(number))
+    return care, value, both >> _STRENGTH_BITS, both & ((1 << _STRENGTH_BITS) - 1), baseline

@@ -1,29 +1,25 @@
 """What the core's decorators mean on the host: numba.
 
-The board gets `native_board.py` under this name, where `@micropython.viper` is machine code and
-`@jit` is plain bytecode. docs/architecture.md lists what code under either may do.
+On a board, `@micropython.viper` is machine code, `@jit` and `@hot` are plain bytecode, and an
+`@inline` function is written in where it is called. docs/architecture.md lists what each may do.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import platformdirs
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+from .declare import ptr32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-class ptr32(Protocol):  # noqa: N801 (viper knows it by this name)
-    """An array of 32-bit words, each from 0 to 2^30 - 1."""
-
-    def __getitem__(self, index: int, /) -> int: ...
-    def __setitem__(self, index: int, value: int, /) -> None: ...
-    def __len__(self) -> int: ...
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -34,8 +30,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         self._key = key
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # If our folder is read-only numba chooses another, whose name lacks the key.
-        return self._key, super()._index_key(signature, codegen)
+        # numba's own key would pickle a closure's functions, which differ in every process.
+        return self._key, signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -50,23 +46,33 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
+@cache
+def _digest(*packages: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(path for package in packages for path in package.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 class Compiler:
-    """A numba decorator whose cache is keyed on the core's source and on `sources`.
+    """A numba decorator whose cache is keyed on all the source of the core and of `packages`.
 
     numba's own key is the function's file alone, so it keeps stale code when a callee changes.
     """
 
-    def __init__(self, sources: Iterable[Path | str] = (), **options: Any) -> None:
-        digest = hashlib.sha256()
-        for path in sorted({*Path(__file__).parent.glob("*.py"), *map(Path, sources)}):
-            digest.update(path.read_bytes())
-        self._folder = platformdirs.user_cache_path("trundle") / "numba" / digest.hexdigest()[:16]
+    def __init__(self, *packages: Path, **options: Any) -> None:
+        key = _digest(Path(__file__).parent, *packages)
+        self._folder = platformdirs.user_cache_path("trundle") / "numba" / key
         # Without its runtime numba cannot allocate, as on the board, and counts no references.
         self._options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
 
     def __call__(self, function: Function) -> Function:
         settings = cast(Any, numba.config)
         theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(self._folder)
+        for cell in function.__closure__ or ():  # each loop that a factory makes has its own files
+            function.__qualname__ += (
+                f".{cell.cell_contents.__module__}.{cell.cell_contents.__name__}"
+            )
         dispatcher = numba.njit(**self._options)(function)
         try:
             with suppress(RuntimeError):  # there is nowhere at all to write
@@ -85,8 +91,11 @@ jit = Compiler()
 hot = _MicroPython.viper  # `jit`, for small glue that runs every slot or decision
 
 
-def const(value: int) -> int:
-    return value
+def inline(function: Function) -> Function:
+    """For a function of one expression. Called from Python, it is plain Python."""
+    return cast(
+        Function, register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    )
 
 
 def words(count: int) -> ptr32:

@@ -6,16 +6,20 @@ heading. With PLACE, the first is along the best route, or at the goal while the
 the others are detours to either side of the goal.
 """
 
-from . import fsl, odometry, plane, prior, rng, trail
-from .native import const, jit, ptr32, words
+from typing import Any
 
-ARRIVED = const(1)
-GAVE_UP = const(2)
+from . import fsl, odometry, plane, prior, rng, trail
+from .actions import AHEAD, RIGHT60, RULE_ACTIONS
+from .declare import Layout, const, ptr32
+from .native import inline, jit, words
+from .protocol import ARRIVED, GAVE_UP
+from .settings import FSL, PLACE, RANGES
+
 MAX_REACH_MM = const(320000)  # from the goal, along each axis
 
 # Each action's bearing, to the left. The order is that of `actions`.
-_TURN_STEP = const(5461)  # 30 degrees
-_DETOUR_STEP = const(8192)  # 45 degrees
+_TURN_STEP = const(odometry.TURN // 12)
+_DETOUR_STEP = const(odometry.TURN // 8)
 
 _FINEST_SPACING_MM = const(300)
 _COARSEST_SPACING_MM = const(30000)
@@ -25,42 +29,59 @@ _SAME_START_CM = const(50)
 _LONGEST_STRIDE = const(24)  # in decisions, for a rover that only spins
 _LONGEST_HALT = const(8)  # in decisions; a sensor may be blind for a moment
 _MAX_TRUST_MM = const(60000)
-_PATH_MASK = const((1 << 23) - 1)
+_TRUST_DOUBLES = const(16)  # when the square of the number of episodes has reached this
+_TRUST_EPISODES = const(100)  # no more count, which keeps the product below 2^30
+_MOST_BAULKS = const(16)  # after so many, anywhere in the goal will do
+_LONGEST_TRAVEL_MM = const(8191)  # between two decisions
+_BLOCKED_EXCESS = const(8)  # a best route that proves longer by one part in so many is blocked
+_FAILED_EXCESS = const(4)  # and an episode that never arrives counts as this much longer
 
-# The task, as `aim` was given it. Coordinates have fsl.FRAME_MM added.
-START_X = const(0)
-START_Y = const(1)
-START_HEADING = const(2)
-GOAL_X = const(3)
-GOAL_Y = const(4)
-RADIUS_MM = const(5)
-MAX_DECISIONS = const(6)
+# The task, as `aim` was given it.
+_array = Layout()
+START_X = _array.word()
+START_Y = _array.word()
+START_HEADING = _array.word()
+GOAL_X = _array.word()
+GOAL_Y = _array.word()
+RADIUS_MM = _array.word()
+MAX_DECISIONS = _array.word()
 
-_LEARNING = const(7)
-_FAMILIAR = const(8)  # the rules were learned for this goal
-_GUIDED = const(9)  # and the best route begins at this start
-_X = const(10)  # from the goal, with MAX_REACH_MM added
-_Y = const(11)
-_HEADING = const(12)
-_PATH_MM = const(13)
-TRAVEL_MM = const(14)  # since the last decision
-_DISTANCE_MM = const(15)
-_HALTS = const(16)
-STRAYED = const(17)  # the learner or a tutor has left the best route in this episode
-_BAULKS = const(18)
-STEPS = const(19)
+_LEARNING = _array.word()
+_FAMILIAR = _array.word()  # the rules were learned for this goal
+_GUIDED = _array.word()  # and the best route begins at this start
+_X = _array.word()  # from the goal
+_Y = _array.word()
+_HEADING = _array.word()
+_PATH_MM = _array.word()
+TRAVEL_MM = _array.word()  # since the last decision
+_DISTANCE_MM = _array.word()
+_HALTS = _array.word()
+STRAYED = _array.word()  # the learner or a tutor has left the best route in this episode
+_BAULKS = _array.word()
+STEPS = _array.word()
 
 # The step in hand.
-_ACTION = const(20)
-_FROM_X = const(21)
-_FROM_Y = const(22)
-_FROM_HEADING = const(23)
-_FROM_DISTANCE_MM = const(24)
-_STRIDE_MM = const(25)
-_DECISIONS = const(26)
-OVERRULED = const(27)  # decisions that the LCS or a tutor made
-BUMPS = const(28)
-_WORDS = const(29)
+_ACTION = _array.word()
+_FROM_X = _array.word()
+_FROM_Y = _array.word()
+_FROM_HEADING = _array.word()
+_FROM_DISTANCE_MM = _array.word()
+_STRIDE_MM = _array.word()
+_DECISIONS = _array.word()
+OVERRULED = _array.word()  # decisions that the LCS or a tutor made
+BUMPS = _array.word()
+_WORDS = _array.size
+
+
+@inline
+def reward(gained: Any, driven: Any, bumps: Any, bump_cost: Any) -> Any:
+    """Driving and bumps cost, and getting nearer to the goal repays. The host passes arrays too."""
+    return gained - driven - bumps * bump_cost
+
+
+@inline
+def _cm(millimetres: int) -> int:
+    return (millimetres + 5) // 10
 
 
 def create() -> ptr32:
@@ -88,21 +109,19 @@ def begin(episode: ptr32, rules: ptr32, route: ptr32, pose: ptr32, learning: int
         rules[fsl.SPACING_MM] = min(spacing_mm, _COARSEST_SPACING_MM)
     episode[_LEARNING] = learning
     episode[_FAMILIAR] = 1 if familiar or learning else 0
-    if familiar and route[trail.BEST_POINTS] and rules[fsl.KEEP_ROUTE]:
+    if familiar and route[trail.BEST_POINTS] and rules[FSL.keep_route]:
         dx, dy = route[trail.BEST] - _cm(episode[_X]), route[trail.BEST + 1] - _cm(episode[_Y])
-        episode[_GUIDED] = 1 if plane.distance(dx, dy) <= _SAME_START_CM else 0
+        episode[_GUIDED] = 1 if plane.hypotenuse(dx, dy) <= _SAME_START_CM else 0
 
 
 @jit
 def locate(episode: ptr32, pose: ptr32) -> None:
-    x_mm = _within_reach(odometry.x_mm(pose) + fsl.FRAME_MM - episode[GOAL_X])
-    y_mm = _within_reach(odometry.y_mm(pose) + fsl.FRAME_MM - episode[GOAL_Y])
-    episode[_X] = x_mm + MAX_REACH_MM
-    episode[_Y] = y_mm + MAX_REACH_MM
+    episode[_X] = min(max(odometry.x_mm(pose) - episode[GOAL_X], -MAX_REACH_MM), MAX_REACH_MM)
+    episode[_Y] = min(max(odometry.y_mm(pose) - episode[GOAL_Y], -MAX_REACH_MM), MAX_REACH_MM)
     episode[_HEADING] = odometry.heading(pose)
-    episode[_DISTANCE_MM] = plane.distance(x_mm, y_mm)
-    travel_mm = (odometry.path_mm(pose) - episode[_PATH_MM]) & _PATH_MASK
-    if travel_mm > _PATH_MASK >> 10:
+    episode[_DISTANCE_MM] = plane.hypotenuse(episode[_X], episode[_Y])
+    travel_mm = (odometry.path_mm(pose) - episode[_PATH_MM]) % odometry.PATH_WRAP_MM
+    if travel_mm > _LONGEST_TRAVEL_MM:
         travel_mm = 0  # a spin has crept backward
     episode[TRAVEL_MM] = travel_mm
     episode[_PATH_MM] = odometry.path_mm(pose)
@@ -122,7 +141,7 @@ def supervise(episode: ptr32, pose: ptr32, decisions: int, halted: bool) -> int:
     if distance_mm <= radius_mm:
         if distance_mm >= last_mm:
             episode[_BAULKS] += 1
-        if distance_mm <= _MIDDLE_MM + (episode[_BAULKS] * radius_mm >> 4):
+        if distance_mm <= _MIDDLE_MM + episode[_BAULKS] * radius_mm // _MOST_BAULKS:
             return ARRIVED
     episode[_HALTS] = episode[_HALTS] + 1 if halted else 0
     if decisions >= episode[MAX_DECISIONS] or episode[_HALTS] >= _LONGEST_HALT:
@@ -136,7 +155,7 @@ def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random:
     if episode[_LEARNING]:
         trail.extend(route, _cm(episode[_X]), _cm(episode[_Y]))
     episode[_DECISIONS] += 1
-    striding = episode[_STRIDE_MM] < rules[fsl.STRIDE_MM] and episode[_DECISIONS] < _LONGEST_STRIDE
+    striding = episode[_STRIDE_MM] < rules[FSL.stride_mm] and episode[_DECISIONS] < _LONGEST_STRIDE
     if episode[STEPS] and striding:
         return
     learning = episode[_LEARNING] and episode[STEPS]
@@ -145,7 +164,7 @@ def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random:
     # Without learning there is nothing to gain by leaving the best route.
     if episode[_LEARNING] or (episode[_FAMILIAR] and not episode[_GUIDED]):
         _fuzzify(episode, rules, steering)
-        table_one = rules[fsl.PRIOR] and rules[fsl.INPUTS] == fsl.RANGES
+        table_one = rules[FSL.prior] and rules[FSL.inputs] == RANGES
         proposed = prior.nearest_action(prior.infer(steering, 0)) if table_one else 0
         action = _select(rules, random, proposed, episode[_LEARNING])
         if learning:
@@ -169,7 +188,7 @@ def steer(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, leftward_
         wanted = plane.turn(episode[_HEADING], _homeward(episode))
     else:
         wanted = plane.turn(episode[_HEADING], _bearing(episode, rules, route, episode[_ACTION]))
-    if rules[fsl.PRIOR]:
+    if rules[FSL.prior]:
         wanted = prior.commit(steering, wanted, episode[TRAVEL_MM], leftward_mm)
         wanted = prior.infer(steering, wanted)
     return prior.nearest_action(wanted)
@@ -182,16 +201,20 @@ def finish(episode: ptr32, rules: ptr32, route: ptr32, ended: int) -> None:
         return
     rules[fsl.EPISODES] = min(rules[fsl.EPISODES] + 1, fsl.MAX_EPISODES)
     best_mm = route[trail.BEST_MM]
-    length_mm = best_mm + (best_mm >> 2)
+    length_mm = best_mm + best_mm // _FAILED_EXCESS
     if ended == ARRIVED:
         last_mm = _mark(episode, rules, route)
-        fsl.learn(rules, _reward_mm(episode, rules) + rules[fsl.ARRIVAL_MM], 0, last_mm)
+        fsl.learn(rules, _reward_mm(episode, rules) + rules[FSL.arrival_mm], 0, last_mm)
         length_mm = trail.length_mm(route)
-    if not rules[fsl.KEEP_ROUTE]:
+    if not rules[FSL.keep_route]:
         return
     if ended == ARRIVED and (length_mm <= best_mm or not episode[_GUIDED]):
         trail.keep(route, length_mm)
-    elif episode[_GUIDED] and not episode[STRAYED] and length_mm - best_mm > best_mm >> 3:
+    elif (
+        episode[_GUIDED]
+        and not episode[STRAYED]
+        and length_mm - best_mm > best_mm // _BLOCKED_EXCESS
+    ):
         # Followed faithfully, it proved far longer than its record: something is in the way.
         route[trail.BEST_MM] = min(length_mm, trail.MAX_MM)
 
@@ -199,21 +222,22 @@ def finish(episode: ptr32, rules: ptr32, route: ptr32, ended: int) -> None:
 @jit
 def _fuzzify(episode: ptr32, rules: ptr32, steering: ptr32) -> None:
     fsl.begin_state(rules)
-    if rules[fsl.INPUTS] == fsl.RANGES:
+    if rules[FSL.inputs] == RANGES:
         for sector in range(prior.SECTORS):
             fsl.conjoin(rules, fsl.grade_range(steering[prior.RANGES + sector]), fsl.RANGE_SETS)
     else:
-        fsl.conjoin(rules, fsl.grade_place(rules, episode[_X] - MAX_REACH_MM), fsl.PLACE_SETS)
-        fsl.conjoin(rules, fsl.grade_place(rules, episode[_Y] - MAX_REACH_MM), fsl.PLACE_SETS)
+        fsl.conjoin(rules, fsl.grade_place(rules, episode[_X]), fsl.PLACE_SETS)
+        fsl.conjoin(rules, fsl.grade_place(rules, episode[_Y]), fsl.PLACE_SETS)
 
 
 @jit
 def _select(rules: ptr32, random: ptr32, favoured: int, exploring: int) -> int:
     """The prior's action has a head start, which grows with each episode and with the distance."""
-    for action in range(fsl.ACTIONS):
+    for action in range(RULE_ACTIONS):
         fsl.value(rules, action)
-    episodes = min(rules[fsl.EPISODES], 100)  # keeps the product below 2^30
-    trust_mm = rules[fsl.PRIOR] * rules[fsl.TRUST_MM] * (16 + episodes * episodes) >> 4
+    episodes = min(rules[fsl.EPISODES], _TRUST_EPISODES)
+    trust_mm = rules[FSL.prior] * rules[FSL.trust_mm]
+    trust_mm += trust_mm * episodes * episodes // _TRUST_DOUBLES
     trust_mm = min(trust_mm, _MAX_TRUST_MM) * max(rules[fsl.SPACING_MM] // _FINEST_SPACING_MM, 1)
     action = fsl.greedy(rules, favoured, min(trust_mm, _MAX_TRUST_MM))
     return fsl.explore(rules, action, rng.draw(random)) if exploring else action
@@ -229,7 +253,7 @@ def _mark(episode: ptr32, rules: ptr32, route: ptr32) -> int:
     if 2 * episode[OVERRULED] > episode[_DECISIONS]:
         driven = plane.bearing(episode[_X] - episode[_FROM_X], episode[_Y] - episode[_FROM_Y])
         least = plane.HALF_TURN
-        for action in range(fsl.ACTIONS):
+        for action in range(RULE_ACTIONS):
             off = abs(plane.turn(driven, _bearing(episode, rules, route, action)))
             if off < least:
                 taken, least = action, off
@@ -239,19 +263,19 @@ def _mark(episode: ptr32, rules: ptr32, route: ptr32) -> int:
 
 @jit
 def _reward_mm(episode: ptr32, rules: ptr32) -> int:
-    """Driving and bumps cost. Knowing its place, the learner is repaid for getting nearer."""
-    reward_mm = -episode[_STRIDE_MM] - episode[BUMPS] * rules[fsl.BUMP_MM]
-    if rules[fsl.INPUTS] == fsl.PLACE:
-        reward_mm += episode[_FROM_DISTANCE_MM] - episode[_DISTANCE_MM]
-    return reward_mm
+    """The paper's inputs do not tell where the goal is, so with them nothing is gained on it."""
+    gained_mm = (
+        episode[_FROM_DISTANCE_MM] - episode[_DISTANCE_MM] if rules[FSL.inputs] == PLACE else 0
+    )
+    return int(reward(gained_mm, episode[_STRIDE_MM], episode[BUMPS], rules[FSL.bump_mm]))
 
 
 @jit
 def _bearing(episode: ptr32, rules: ptr32, route: ptr32, action: int) -> int:
-    steps = action - 2 if action > 2 else -action
-    if rules[fsl.INPUTS] == fsl.RANGES:
+    steps = action - RIGHT60 if action > RIGHT60 else -action
+    if rules[FSL.inputs] == RANGES:
         return episode[_FROM_HEADING] + steps * _TURN_STEP
-    if episode[_GUIDED] and action == 0:
+    if episode[_GUIDED] and action == AHEAD:
         x, y = _cm(episode[_X]), _cm(episode[_Y])
         at = trail.lead(route, x, y, episode[STRAYED])
         if at:
@@ -261,14 +285,4 @@ def _bearing(episode: ptr32, rules: ptr32, route: ptr32, action: int) -> int:
 
 @jit
 def _homeward(episode: ptr32) -> int:
-    return plane.bearing(MAX_REACH_MM - episode[_X], MAX_REACH_MM - episode[_Y])
-
-
-@jit
-def _cm(coordinate: int) -> int:
-    return (coordinate - MAX_REACH_MM + 5) // 10 + trail.ZERO
-
-
-@jit
-def _within_reach(offset_mm: int) -> int:
-    return min(max(offset_mm, -MAX_REACH_MM), MAX_REACH_MM)
+    return plane.bearing(-episode[_X], -episode[_Y])

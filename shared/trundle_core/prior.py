@@ -5,55 +5,71 @@ that side until it has turned back about as far as it turned away, which is what
 corner. Angles are odometry's, and truths are in 256ths. docs/routes.md lists the rules.
 """
 
-from . import sensing
+from . import plane, sensing
 from .actions import AHEAD, LEFT30, LEFT60, RIGHT30, RIGHT60
-from .native import const, jit, micropython, ptr32, words
+from .declare import Fields, Layout, const, ptr32
+from .fixed import clamp
+from .native import inline, jit, micropython, words
+from .plane import DEGREE, HALF_TURN
 
 SECTORS = const(5)
 
-_DEGREE = const(182)
-_HALF_TURN = const(32768)
-_ZERO = const(1 << 20)
-_FULL = const(256)
+_CENTRE = const(2)
+_FULL_BITS = const(8)
+_FULL = const(1 << _FULL_BITS)
 
-# Trapezoids for the side, diagonal and centre sectors, in mm: near falls between the first two,
-# and far rises between the last two. Then how fast a remembered range may grow as the rover moves.
-_SETS = ((40, 100, 185, 340, 6), (165, 215, 250, 600, 38), (200, 265, 304, 316, 250))
-_SET_FIELDS = const(5)
+# A kind of sector's two trapezoids, and how many times faster than the rover moves a remembered
+# range may grow. The kinds are the sides, the diagonals and the centre.
+_SETS = Fields("all_near_mm not_near_mm not_far_mm all_far_mm growth")
+_KINDS = const(
+    _SETS(all_near_mm=40, not_near_mm=100, not_far_mm=185, all_far_mm=340, growth=6)
+    + _SETS(all_near_mm=165, not_near_mm=215, not_far_mm=250, all_far_mm=600, growth=38)
+    + _SETS(all_near_mm=200, not_near_mm=265, not_far_mm=304, all_far_mm=316, growth=250)
+)
+_ALL_NEAR, _NOT_NEAR, _NOT_FAR, _ALL_FAR, _GROWTH = const(range(_SETS.size))
+_SET_FIELDS = const(_SETS.size)
+_LEAST_TRAVEL_MM = const(4)  # so that remembered ranges grow in a spin too
 
 # The rules' apexes, and their weights in 256ths.
-_HARD_TURN = const(60 * _DEGREE)
-_SOFT_TURN = const(30 * _DEGREE)
-_SEEKING_TURN = const(20 * _DEGREE)
+_HARD_TURN = const(60 * DEGREE)
+_SOFT_TURN = const(30 * DEGREE)
+_SEEKING_TURN = const(20 * DEGREE)
 _DIAGONAL_WEIGHT = const(550)
 _SIDE_WEIGHT = const(53)
 _HOLDING_WEIGHT = const(62)
 
 _MM_A_DEGREE = const(22)  # choosing a side: how much room is worth a degree nearer the bearing
-_RELEASE = const(54 * _DEGREE)  # a dodge is over so near the bearing, with the way ahead clear
-_RETREAT = const(155 * _DEGREE)  # further off than this, it is driving away
+_RELEASE = const(54 * DEGREE)  # a dodge is over so near the bearing, with the way ahead clear
+_RETREAT = const(155 * DEGREE)  # further off than this, it is driving away
 _PATIENCE_MM = const(2200)  # of driving away, before it tries the other side with twice as much
 _MAX_REVERSALS = const(8)
 
-RANGES = const(0)  # left, front left, centre, front right, right
-_NEAR = const(5)  # each sector's membership
-_FAR = const(10)
-_CENTRE = const(2)
-_DODGE = const(15)  # 0 in the open, or the way that it has turned from an obstacle
-_WANTED = const(16)
-_RETREAT_MM = const(17)
-_REVERSALS = const(18)
-_TABLE = const(19)
+_array = Layout()
+RANGES = _array.word(SECTORS)  # left, front left, centre, front right, right
+_NEAR = _array.word(SECTORS)  # each sector's membership
+_FAR = _array.word(SECTORS)
+DODGE = _array.word()  # the way that it has turned from an obstacle: 1 left, -1 right, 0 none
+_WANTED = _array.word()
+_RETREAT_MM = _array.word()
+_REVERSALS = _array.word()
+_TABLE = _array.word(len(_KINDS))
 
-_LEFT = const(1)
-_RIGHT = const(2)
+
+@inline
+def _both(truth: int, other: int) -> int:
+    return truth * other >> _FULL_BITS
+
+
+@inline
+def _beside_centre(right: int, outward: int) -> int:
+    """The diagonal sector (1) or the side one (2), on the left (0) or the right (1)."""
+    return _CENTRE - outward + 2 * outward * right
 
 
 def create() -> ptr32:
-    steering = words(_TABLE + len(_SETS) * _SET_FIELDS)
-    for kind, fields in enumerate(_SETS):
-        for field, value in enumerate(fields):
-            steering[_TABLE + kind * _SET_FIELDS + field] = value
+    steering = words(_array.size)
+    for field, value in enumerate(_KINDS):
+        steering[_TABLE + field] = value
     return steering
 
 
@@ -87,83 +103,74 @@ def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
 def fuzzify(steering: ptr32, sector: int, range_mm: int, travel_mm: int) -> int:
     """A range may grow only gradually, since a chair leg that slips between beams is not gone."""
     at = _TABLE + _SET_FIELDS * (sector if sector <= _CENTRE else SECTORS - 1 - sector)
-    remembered_mm = steering[RANGES + sector] + (travel_mm + 4) * steering[at + 4]
+    remembered_mm = (
+        steering[RANGES + sector] + (travel_mm + _LEAST_TRAVEL_MM) * steering[at + _GROWTH]
+    )
     if steering[RANGES + sector] > 0 and remembered_mm < range_mm:
         range_mm = remembered_mm
     steering[RANGES + sector] = range_mm
-    near = (steering[at + 1] - range_mm) * _FULL // (steering[at + 1] - steering[at])
-    far = (range_mm - steering[at + 2]) * _FULL // (steering[at + 3] - steering[at + 2])
-    steering[_NEAR + sector] = 0 if near < 0 else near if near < _FULL else _FULL
-    steering[_FAR + sector] = 0 if far < 0 else far if far < _FULL else _FULL
+    edge_mm = steering[at + _NOT_NEAR]
+    near = (edge_mm - range_mm) * _FULL // (edge_mm - steering[at + _ALL_NEAR])
+    edge_mm = steering[at + _NOT_FAR]
+    far = (range_mm - edge_mm) * _FULL // (steering[at + _ALL_FAR] - edge_mm)
+    steering[_NEAR + sector] = clamp(near, 0, _FULL)
+    steering[_FAR + sector] = clamp(far, 0, _FULL)
     return 0
 
 
 @micropython.viper
 def commit(steering: ptr32, wanted: int, travel_mm: int, leftward_mm: int) -> int:
     """Take or give up a side. Return the turn wanted, the long way round if need be."""
-    dodge = steering[_DODGE]
+    dodge = steering[DODGE]
     clear = steering[_FAR + _CENTRE] > _FULL // 2
     if dodge:
-        last = steering[_WANTED] - _ZERO
-        wound = last + ((wanted - last + _HALF_TURN) & (2 * _HALF_TURN - 1)) - _HALF_TURN
-        away = 0 - wound if dodge == _LEFT else wound
+        wound = steering[_WANTED] + plane.turn(steering[_WANTED], wanted)
+        away = 0 - dodge * wound
         if away > _RETREAT:
             steering[_RETREAT_MM] = steering[_RETREAT_MM] + travel_mm
-        if away > 3 * _HALF_TURN or away < (_RELEASE if clear else -_HALF_TURN // 2):
+        if away > 3 * HALF_TURN or away < (_RELEASE if clear else -HALF_TURN // 2):
             dodge = 0
         elif steering[_RETREAT_MM] > _PATIENCE_MM << steering[_REVERSALS]:
             steering[_RETREAT_MM] = 0
             steering[_REVERSALS] = steering[_REVERSALS] + int(steering[_REVERSALS] < _MAX_REVERSALS)
-            dodge = _LEFT + _RIGHT - dodge
-            wanted = wound - 2 * _HALF_TURN if wound > 0 else wound + 2 * _HALF_TURN
+            dodge = 0 - dodge
+            wanted = wound - 2 * HALF_TURN if wound > 0 else wound + 2 * HALF_TURN
         else:
             wanted = wound
     if not dodge and not clear:
-        dodge = _LEFT if leftward_mm + wanted * _MM_A_DEGREE // _DEGREE >= 0 else _RIGHT
+        dodge = 1 if leftward_mm + wanted * _MM_A_DEGREE // DEGREE >= 0 else -1
         steering[_RETREAT_MM] = 0
-    steering[_DODGE] = dodge
-    steering[_WANTED] = _ZERO + wanted
+    steering[DODGE] = dodge
+    steering[_WANTED] = wanted
     return wanted
 
 
 @micropython.viper
 def infer(steering: ptr32, wanted: int) -> int:
     """The turn to make: each rule's apex, weighed by its truth (height defuzzification)."""
-    dodge = int(steering[_DODGE] == _LEFT) - int(steering[_DODGE] == _RIGHT)
+    dodge = steering[DODGE]
     near = steering[_NEAR + _CENTRE]
     far = steering[_FAR + _CENTRE]
     truths = _FULL - far + 1
     turn = dodge * (near * _HARD_TURN + (_FULL - near - far) * _SOFT_TURN)
     for right in range(2):
         away = 2 * right - 1
-        truth = steering[_NEAR + 1 + 2 * right] * _DIAGONAL_WEIGHT >> 8
+        truth = _both(steering[_NEAR + _beside_centre(right, 1)], _DIAGONAL_WEIGHT)
         if away == 0 - dodge:
-            truth = truth * far >> 8
-        truths += truth
-        turn += truth * away * _SOFT_TURN
-        truth = (steering[_NEAR + 4 * right] * _SIDE_WEIGHT >> 8) * far >> 8
+            truth = _both(truth, far)
+        truth += _both(_both(steering[_NEAR + _beside_centre(right, 2)], _SIDE_WEIGHT), far)
         truths += truth
         turn += truth * away * _SOFT_TURN
     right = 0 if wanted > 0 else 1
-    truth = far * (steering[_FAR + 1 + 2 * right] * steering[_FAR + 4 * right] >> 8) >> 8
-    if wanted > _SEEKING_TURN:
-        wanted = _SEEKING_TURN
-    if wanted < -_SEEKING_TURN:
-        wanted = -_SEEKING_TURN
-    truths += truth + ((far - truth) * _HOLDING_WEIGHT >> 8)
-    return (turn + truth * wanted) // truths
+    truth = steering[_FAR + _beside_centre(right, 1)]
+    truth = _both(far, _both(truth, steering[_FAR + _beside_centre(right, 2)]))
+    truths += truth + _both(far - truth, _HOLDING_WEIGHT)
+    return (turn + truth * clamp(wanted, -_SEEKING_TURN, _SEEKING_TURN)) // truths
 
 
 @jit
 def nearest_action(turn: int) -> int:
-    if turn > 15 * _DEGREE:
-        return LEFT60 if turn > 45 * _DEGREE else LEFT30
-    if turn < -15 * _DEGREE:
-        return RIGHT60 if turn < -45 * _DEGREE else RIGHT30
-    return AHEAD
-
-
-@micropython.viper
-def side(steering: ptr32) -> int:
-    """The way that it has dodged: 1 for left, -1 for right, and 0 in the open."""
-    return int(steering[_DODGE] == _LEFT) - int(steering[_DODGE] == _RIGHT)
+    if abs(turn) <= _SOFT_TURN // 2:
+        return AHEAD
+    hard = abs(turn) > (_SOFT_TURN + _HARD_TURN) // 2
+    return (LEFT60 if hard else LEFT30) if turn > 0 else (RIGHT60 if hard else RIGHT30)

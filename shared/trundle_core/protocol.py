@@ -1,37 +1,59 @@
-"""The link's commands, for both ends. docs/protocol.md gives every byte."""
+"""The link's commands and their fields, for both ends. docs/protocol.md explains each."""
 
-from .native import const
+from .declare import Fields, Layout, const
 
 VERSION = const(1)
 
-# A command's number is its place here: its name, then the `struct` formats of its request and
-# its reply. Any further bytes follow these fields.
-ORDER = "<BBIIiiHiiHI"
-STATUS = "<BIIiiHIIiHI"
-COMMANDS = (
-    ("hello", "<", "<BI"),
-    ("stop", "<", "<"),
-    ("open", "<B", "<HI"),
-    ("read", "<H", "<"),
-    ("begin", "<H", "<"),
-    ("write", "<H", "<"),
-    ("commit", "<B", "<"),
-    ("drive", ORDER, "<"),
-    ("poll", "<I", STATUS),
-    ("sense", "<", "<8i8iiiiB"),
-    ("jog", "<hh", "<"),
-    ("rehearse", ORDER, "<"),
-    ("exercise", "<B", "<I"),
-    ("feed", "<8Hhh", "<hhBBI"),
-    ("judge", "<", "<"),
-    ("digest", "<", "<"),
+ORDER = Fields(
+    "flags:B learning:B seed:I slots:I start_x_mm:i start_y_mm:i start_heading:H "
+    "goal_x_mm:i goal_y_mm:i radius_mm:H max_decisions:I"
 )
+STATUS = Fields(
+    "state:B first:I decisions:I x_mm:i y_mm:i heading:H elapsed_ms:I failures:I path_mm:i "
+    "worst_slot_us:H start_ticks_ms:I"
+)
+SENSES = Fields("readings_mm:8i raw:8i counts:2i battery_mv:i button:B")
+RANGES = Fields("ranges_mm:8H")
+SLOT = Fields("readings_mm:8H left_counts:h right_counts:h")
+WHEELS = Fields("left_mm_s:h right_mm_s:h decided:B decision:B took_us:I")
+RECORD = Fields("elapsed_ms:I x_mm:i y_mm:i heading:H decision:B ranges_mm:8H")
+LOG_HEAD = Fields("magic:I version:B policy_crc:I")  # of the policy that the run began with
+LOG_MAGIC = const(int.from_bytes(b"TRLG", "little"))
+LOG_VERSION = const(1)
+
+# Each command's request and reply, which further bytes may follow. Its number is its place here.
+COMMANDS = const(
+    {
+        "hello": (Fields(), Fields("version:B stored_crc:I")),
+        "stop": (Fields(), Fields()),
+        "open": (Fields("kind:B"), Fields("length:H crc:I")),
+        "read": (Fields("offset:H"), Fields()),
+        "begin": (Fields("length:H"), Fields()),
+        "write": (Fields("offset:H"), Fields()),
+        "commit": (Fields("store:B"), Fields()),
+        "drive": (ORDER, Fields()),
+        "poll": (Fields("first:I"), STATUS),
+        "sense": (Fields(), SENSES),
+        "jog": (Fields("left:h right:h"), Fields()),
+        "rehearse": (ORDER, Fields()),
+        "exercise": (Fields("decisions:B"), Fields("took_us:I")),
+        "feed": (SLOT, WHEELS),
+        "judge": (Fields(), Fields()),
+        "digest": (Fields(), Fields()),
+    }
+)
+FORMATS = const(tuple((name, ask.format, reply.format) for name, (ask, reply) in COMMANDS.items()))
+HELLO = const(list(COMMANDS).index("hello"))
+STOP = const(list(COMMANDS).index("stop"))
 # In place of the command's number in a reply.
 REFUSED = const(0xFE)  # the payload says why
 NO_SESSION = const(0xFF)  # the board has restarted since the last `hello`
 
 CHUNK_BYTES = const(176)
 SILENCE_MS = const(200)  # tethered, the motors stop when the host has said nothing for so long
+NO_NEWS = const(-2)  # in place of a reading
+FULL_POWER = const(1000)
+SONAR_US_PER_M = const(5800)
 
 # What `open` can read.
 STORED_POLICY = const(0)
@@ -48,39 +70,19 @@ UNTIL_FAILURE = const(4)
 ON_BUTTON = const(8)  # do not start now: this is what the button will start
 SET_ASIDE = const(16)  # keep what has been learned in a file of its own, for the host to judge
 
-# A run's state, by its place here. All but the first two say why it ended.
-STATES = (
-    "idle",
-    "driving",
-    "stopped",
-    "button",
-    "timeout",
-    "failure",
-    "arrived",
-    "gave up",
-    "host silent",
-    "dead sensor",
-    "stalled wheel",
-    "low battery",
-    "late loop",
-)
-IDLE = const(0)
-DRIVING = const(1)
-STOPPED = const(2)
-BUTTON = const(3)
-TIMEOUT = const(4)
-FAILURE = const(5)
-ARRIVED = const(6)
-GAVE_UP = const(7)
-HOST_SILENT = const(8)
-DEAD_SENSOR = const(9)
-STALLED = const(10)
-LOW_BATTERY = const(11)
-LATE_LOOP = const(12)
-
-# One decision: time, odometry's x, y and heading, layer << 4 | action, and the eight ranges.
-RECORD = "<IiiHB8H"
-RECORD_BYTES = const(31)
-LOG_HEAD = "<4sBI"  # magic, version, and the CRC of the policy that the run began with
-LOG_MAGIC = b"TRLG"
-LOG_VERSION = const(1)
+# A run's state. All but the first two say why it ended, and from HOST_SILENT on they are faults.
+_states = Layout()
+IDLE = _states.named("idle")
+DRIVING = _states.named("driving")
+STOPPED = _states.named("stopped")
+BUTTON = _states.named("button")
+TIMEOUT = _states.named("timeout")
+FAILURE = _states.named("failure")
+ARRIVED = _states.named("arrived")
+GAVE_UP = _states.named("gave up")
+HOST_SILENT = _states.named("host silent")
+DEAD_SENSOR = _states.named("dead sensor")
+STALLED = _states.named("stalled wheel")
+LOW_BATTERY = _states.named("low battery")
+LATE_LOOP = _states.named("late loop")
+STATES = _states.names

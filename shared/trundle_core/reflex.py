@@ -1,20 +1,22 @@
 """The layer that overrides all others: stop when blind or boxed in, spin when about to touch."""
 
 from .actions import SPIN_LEFT, SPIN_RIGHT, STOP
-from .native import const, hot, jit, ptr32, words
+from .declare import Layout, const, ptr32
+from .native import hot, jit, words
 
 QUIET = const(-1)
 
 _MEMORY_DECISIONS = const(8)  # firing again so soon keeps the direction, or corners would trap it
 _PATIENCE_DECISIONS = const(80)  # well over a whole turn, with no way out seen
 
-_SPIN = const(0)
-_SINCE = const(1)  # decisions since it last acted
-_SPUN = const(2)  # decisions that it has made in a row
+_array = Layout()
+_SPIN = _array.word()
+_SINCE = _array.word()  # decisions since it last acted
+_SPUN = _array.word()  # decisions that it has made in a row
 
 
 def create() -> ptr32:
-    return words(3)
+    return words(_array.size)
 
 
 @jit

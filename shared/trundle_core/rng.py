@@ -1,6 +1,7 @@
 """A seeded generator that never leaves MicroPython's small integers: xorshift on 30 bits."""
 
-from .native import const, jit, micropython, ptr32, words
+from .declare import const, ptr32
+from .native import jit, micropython, words
 
 PERIOD = const(0x3FFFFFFF)
 
@@ -9,6 +10,9 @@ _FIRST = const(9)
 _SECOND = const(11)
 _THIRD = const(12)
 _WARM_UP = const(8)
+_HALF_BITS = const(15)
+_HALF = const((1 << _HALF_BITS) - 1)
+_MIXER = const(0x5BD1)
 
 
 def create() -> ptr32:
@@ -35,4 +39,4 @@ def seed(state: ptr32, value: int) -> None:
     # Xorshift is linear, so neighbouring seeds would stay related without the products.
     for _ in range(_WARM_UP):
         drawn = draw(state)
-        state[0] = (drawn ^ ((drawn & 0x7FFF) * 0x5BD1 & 0x7FFF) << 15) or 1
+        state[0] = (drawn ^ ((drawn & _HALF) * _MIXER & _HALF) << _HALF_BITS) or 1

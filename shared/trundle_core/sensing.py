@@ -4,11 +4,12 @@ Sensors are numbered by where they look, from left to right. Each has two bits o
 sensor 0 the highest: 0 very close, 1 close, 2 far, 3 very far.
 """
 
-from .native import const, jit, micropython, ptr32, words
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from .declare import Layout, const, ptr32
+from .fixed import clamp
+from .native import inline, jit, micropython, words
+from .settings import ONE
 
 SENSORS = const(8)
 THRESHOLDS = const(3)  # between one sensor's four levels
@@ -20,54 +21,63 @@ SLOT_MS = const(30)  # one ping a slot: any sooner, and a sonar hears the one be
 _FIRST_FRONT = const(2)
 _FRONT_SENSORS = const(4)
 _GRADES = const(27)  # the paper's m
-_ONE = const(1024)
-
-STATE = const(0)
-ALARMS = const(1)  # a bit for each sensor nearer than its reflex range
-BLIND = const(2)  # a bit for each sensor that is dead or still unread
-SWEEP_SLOTS = const(3)
-_SLOT = const(4)
-_SCHEDULE = const(5)  # for each slot of a sweep, a bit for each sensor to read
 _MAX_SWEEP_SLOTS = const(16)
-_TABLE = const(_SCHEDULE + _MAX_SWEEP_SLOTS)
+_EVERY_SENSOR = const((1 << SENSORS) - 1)
+_ALL_VERY_FAR = const((1 << 2 * SENSORS) - 1)
 
-_RANGE = const(0)
-_LAST = const(1)
-_RECESS = const(2)
-_FILTERED = const(3)
-_REFLEX = const(4)
-_LEVELS = const(5)
-_QUIET = const(8)  # it has been read, and saw nothing
-_FIELDS = const(9)
+_sensor = Layout()
+_RANGE = _sensor.word()
+_LAST = _sensor.word()
+_RECESS = _sensor.word()
+_FILTERED = _sensor.word()
+_REFLEX = _sensor.word()
+_LEVELS = _sensor.word(THRESHOLDS)
+_QUIET = _sensor.word()  # it has been read, and saw nothing
+_FIELDS = _sensor.size
+
+_array = Layout()
+STATE = _array.word()
+ALARMS = _array.word()  # a bit for each sensor nearer than its reflex range
+BLIND = _array.word()  # a bit for each sensor that is dead or still unread
+SWEEP_SLOTS = _array.word()
+_SLOT = _array.word()
+_SCHEDULE = _array.word(_MAX_SWEEP_SLOTS)  # for each slot of a sweep, a bit for each sensor to read
+_TABLE = _array.word(SENSORS * _FIELDS)
+
+
+@inline
+def _row(sensor: int) -> int:
+    return _TABLE + sensor * _FIELDS
 
 
 def create(
-    schedule: "list[int]", recess_mm: "list[int]", filtered: "list[int]", reflex_mm: "list[int]"
+    schedule: list[int], recess_mm: list[int], filtered: list[int], reflex_mm: list[int]
 ) -> ptr32:
-    senses = words(_TABLE + SENSORS * _FIELDS)
+    senses = words(_array.size)
     senses[SWEEP_SLOTS] = len(schedule)
     for slot, due_bits in enumerate(schedule):
         senses[_SCHEDULE + slot] = due_bits
     for sensor in range(SENSORS):
-        at = _TABLE + sensor * _FIELDS
+        at = _row(sensor)
         senses[at + _RECESS] = recess_mm[sensor]
         senses[at + _FILTERED] = filtered[sensor]
         senses[at + _REFLEX] = reflex_mm[sensor]
     return senses
 
 
+@inline
 def threshold_index(sensor: int, level: int) -> int:
     """Where the range (mm) is kept below which `sensor` is at `level` or a nearer one."""
-    return _TABLE + sensor * _FIELDS + _LEVELS + level
+    return _row(sensor) + _LEVELS + level
 
 
-def set_levels(senses: ptr32, levels_mm: "Sequence[int]") -> None:
+def set_levels(senses: ptr32, levels_mm: Sequence[int]) -> None:
     """Take all the thresholds, a sensor's three together."""
     for number, threshold_mm in enumerate(levels_mm):
         senses[threshold_index(number // THRESHOLDS, number % THRESHOLDS)] = threshold_mm
 
 
-def levels(senses: ptr32) -> "list[int]":
+def levels(senses: ptr32) -> list[int]:
     return [
         int(senses[threshold_index(sensor, level)])
         for sensor in range(SENSORS)
@@ -77,14 +87,14 @@ def levels(senses: ptr32) -> "list[int]":
 
 @micropython.viper
 def forget(senses: ptr32) -> int:
-    senses[STATE] = 0xFFFF
+    senses[STATE] = _ALL_VERY_FAR
     senses[ALARMS] = 0
-    senses[BLIND] = 0xFF
+    senses[BLIND] = _EVERY_SENSOR
     senses[_SLOT] = 0
     for sensor in range(SENSORS):
-        senses[_TABLE + sensor * _FIELDS + _RANGE] = FAR_MM
-        senses[_TABLE + sensor * _FIELDS + _LAST] = FAR_MM
-        senses[_TABLE + sensor * _FIELDS + _QUIET] = 0
+        senses[_row(sensor) + _RANGE] = FAR_MM
+        senses[_row(sensor) + _LAST] = FAR_MM
+        senses[_row(sensor) + _QUIET] = 0
     return 0
 
 
@@ -99,17 +109,14 @@ def due(senses: ptr32) -> int:
 @micropython.viper
 def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
     """Take a reading from the sensor's face, or NOTHING or DEAD. Return the filtered range."""
-    at = _TABLE + sensor * _FIELDS
-    others = 0xFF ^ (1 << sensor)
+    at = _row(sensor)
+    others = _EVERY_SENSOR ^ (1 << sensor)
     if reading_mm == NOTHING and senses[at + _QUIET]:
         return FAR_MM  # the commonest case, in which nothing changes
     senses[BLIND] = senses[BLIND] & others | int(reading_mm < 0) << sensor
 
     nearest_mm = reading_mm - senses[at + _RECESS]
-    if nearest_mm < 0:
-        nearest_mm = 0
-    if nearest_mm > FAR_MM:
-        nearest_mm = FAR_MM
+    nearest_mm = clamp(nearest_mm, 0, FAR_MM)
     last_mm = senses[at + _LAST]
     if senses[at + _FILTERED]:
         # The nearer of two readings, so that one lost echo does not open a wall.
@@ -125,7 +132,7 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
         + int(nearest_mm >= senses[at + _LEVELS + 2])
     )
     shift = 2 * (SENSORS - 1 - sensor)
-    senses[STATE] = senses[STATE] & (0xFFFF ^ (3 << shift)) | level << shift
+    senses[STATE] = senses[STATE] & (_ALL_VERY_FAR ^ (THRESHOLDS << shift)) | level << shift
     senses[ALARMS] = senses[ALARMS] & others | int(nearest_mm < senses[at + _REFLEX]) << sensor
     return nearest_mm
 
@@ -133,14 +140,14 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
 @jit
 def impose(senses: ptr32, sensor: int, from_body_mm: int) -> None:
     """Take a range as a log holds it: from the body, and already filtered."""
-    at = _TABLE + sensor * _FIELDS
+    at = _row(sensor)
     senses[at + _LAST] = FAR_MM
     record(senses, sensor, from_body_mm + senses[at + _RECESS])
 
 
-@micropython.viper
+@inline
 def range_mm(senses: ptr32, sensor: int) -> int:
-    return senses[_TABLE + sensor * _FIELDS + _RANGE]
+    return senses[_row(sensor) + _RANGE]
 
 
 @micropython.viper
@@ -148,8 +155,8 @@ def leftward_mm(senses: ptr32) -> int:
     """How much more room the four left-looking sensors see than the four right-looking ones."""
     balance = 0
     for left in range(SENSORS // 2):
-        balance += senses[_TABLE + left * _FIELDS + _RANGE]
-        balance -= senses[_TABLE + (SENSORS - 1 - left) * _FIELDS + _RANGE]
+        balance += range_mm(senses, left)
+        balance -= range_mm(senses, SENSORS - 1 - left)
     return balance
 
 
@@ -161,11 +168,11 @@ def reinforcement(senses: ptr32) -> int:
     """
     total = 0
     for sensor in range(SENSORS):
-        at = _TABLE + sensor * _FIELDS
+        at = _row(sensor)
         scaled = senses[at + _RANGE] * _GRADES
         top_mm = senses[at + _LEVELS + 2]
         if scaled < top_mm:
             return 0
         if sensor >= _FIRST_FRONT and sensor < _FIRST_FRONT + _FRONT_SENSORS:
             total += _GRADES if scaled >= top_mm * _GRADES else scaled // top_mm
-    return total * _ONE // (_GRADES * _FRONT_SENSORS)
+    return total * ONE // (_GRADES * _FRONT_SENSORS)

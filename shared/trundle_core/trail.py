@@ -1,27 +1,41 @@
 """The best route so far, and the trail of this episode that may replace it.
 
-Both are lists of points, in centimetres from the goal with ZERO added. A trail drops each loop as
+Both are lists of points, in centimetres from the goal. A trail drops each loop as
 it closes, so what is kept is never longer than what was driven.
 """
 
-from .native import const, micropython, ptr32, words
+from .declare import Layout, const, ptr32
+from .fixed import magnitude
+from .native import inline, micropython, words
 
 MAX_POINTS = const(96)
 MAX_MM = const(1 << 28)
-ZERO = const(32768)
 
 _SPACING_CM = const(20)  # it doubles whenever the trail is full
 _LOOP_CM = const(26)  # two poses so near cannot have a wall between them
 _REJOIN_CM = const(30)  # a learner that has left the route takes it up again only so near
 _LEAD_POINTS = const(4)  # aiming so far along a route cuts its corners a little each time
+_MOST_THINNINGS = const(8)
 
-BEST_POINTS = const(0)
-BEST_MM = const(1)  # the length to beat
-BEST = const(2)  # x, y of each point
-_POINTS = const(BEST + 2 * MAX_POINTS)
-_THINNINGS = const(_POINTS + 1)
-_TRAIL = const(_THINNINGS + 1)  # x, y of each point
-_END = const(_TRAIL + 2 * MAX_POINTS)
+_array = Layout()
+BEST_POINTS = _array.word()
+BEST_MM = _array.word()  # the length to beat
+BEST = _array.word(2 * MAX_POINTS)  # x, y of each point
+_POINTS = _array.word()
+_THINNINGS = _array.word()
+_TRAIL = _array.word(2 * MAX_POINTS)
+_END = _array.size
+
+
+@inline
+def _within(dx: int, dy: int, reach: int) -> bool:
+    """The squares are taken only of small numbers."""
+    return (
+        dx < reach
+        and dx > 0 - reach
+        and magnitude(dy) < reach
+        and dx * dx + dy * dy < reach * reach
+    )
 
 
 def create() -> ptr32:
@@ -50,22 +64,21 @@ def extend(trail: ptr32, x: int, y: int) -> int:
         dx = x - trail[end - 2]
         dy = y - trail[end - 1]
         spacing = _SPACING_CM << trail[_THINNINGS]
-        close = dx < spacing and dx > 0 - spacing and dy < spacing and dy > 0 - spacing
-        if close and dx * dx + dy * dy < spacing * spacing:
+        if _within(dx, dy, spacing):
             return 0
     at = _TRAIL
     while at < end:
         dx = x - trail[at]
         at += 2
-        if dx < _LOOP_CM and dx > -_LOOP_CM:
+        if dx < _LOOP_CM and dx > -_LOOP_CM:  # most points fail this quick test
             dy = y - trail[at - 1]
-            if dy < _LOOP_CM and dy > -_LOOP_CM and dx * dx + dy * dy < _LOOP_CM * _LOOP_CM:
+            if _within(dx, dy, _LOOP_CM):
                 end = at
     if end == _END:
         end = _TRAIL + MAX_POINTS
         for word in range(MAX_POINTS):
             trail[_TRAIL + word] = trail[_TRAIL + 2 * word - (word & 1)]
-        trail[_THINNINGS] = trail[_THINNINGS] + int(trail[_THINNINGS] < 8)
+        trail[_THINNINGS] = trail[_THINNINGS] + int(trail[_THINNINGS] < _MOST_THINNINGS)
     trail[end] = x
     trail[end + 1] = y
     trail[_POINTS] = ((end - _TRAIL) >> 1) + 1
@@ -76,8 +89,8 @@ def extend(trail: ptr32, x: int, y: int) -> int:
 def length_mm(trail: ptr32) -> int:
     """Along the trail and on to the goal, within 1%."""
     total = 0
-    x = ZERO
-    y = ZERO
+    x = 0
+    y = 0
     at = _TRAIL + 2 * trail[_POINTS]
     while at > _TRAIL:
         at -= 2
@@ -85,8 +98,8 @@ def length_mm(trail: ptr32) -> int:
         dy = trail[at + 1] - y
         x += dx
         y += dy
-        dx = dx if dx > 0 else 0 - dx
-        dy = dy if dy > 0 else 0 - dy
+        dx = magnitude(dx)
+        dy = magnitude(dy)
         long = dx if dx > dy else dy
         short = dx + dy - long
         total += 10 * long + (short * 1024 // (long + 1) * short // 235)
@@ -113,8 +126,8 @@ def lead(trail: ptr32, x: int, y: int, strayed: int) -> int:
     while at < end:
         dx = x - trail[at]
         dy = y - trail[at + 1]
-        dx = dx if dx > 0 else 0 - dx
-        dy = dy if dy > 0 else 0 - dy
+        dx = magnitude(dx)
+        dy = magnitude(dy)
         gap = 5 * dx + 2 * dy if dx > dy else 5 * dy + 2 * dx
         if gap <= least:
             least = gap

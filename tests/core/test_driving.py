@@ -9,7 +9,7 @@ import pytest
 from trundle.policy import Policy, Rule
 from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
-from trundle_core import actions, bench, controller, odometry, rng, sensing
+from trundle_core import actions, controller, odometry, rehearsal, rng, sensing
 
 
 def started(policy=None):
@@ -23,8 +23,8 @@ def slots(brain, count, **readings):
     row = [readings.get(f"s{sensor}", sensing.NOTHING) for sensor in range(8)]
     taken = []
     for _ in range(count):
-        bench.feed(brain, row, 0, 0)
-        taken.append(bench.decision(brain) & 15)
+        rehearsal.feed(brain, row, 0, 0)
+        taken.append(controller.decision(brain) & 15)
     return taken
 
 

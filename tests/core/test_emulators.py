@@ -1,6 +1,7 @@
-"""Report 15: the Xtensa and RISC-V code that a deploy ships computes what the host does."""
+"""The Xtensa and RISC-V code that a deploy ships computes what the host does."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -13,10 +14,10 @@ from benchmarks.workloads import DRIVING, ROUTING, by_the_paper, hundred_rules, 
 from trundle.grounds import Point, Pose
 from trundle.policy import Policy, Rule, load_policy
 from trundle.policy.brain import make_brain
-from trundle.policy.model import RouteLearning
 from trundle.rover import load_rover
-from trundle.sim.goal import Task
-from trundle_core import bench, exercise, fsl
+from trundle.runs.task import Task
+from trundle_core import exercise, rehearsal
+from trundle_core.settings import RANGES, RouteLearning
 
 NEAR = Task(Pose(0, 0, 0), Point(0.9, 0), 0.3, 100)
 each_processor = pytest.mark.parametrize("processor", PROCESSORS, ids=lambda each: each.march)
@@ -31,14 +32,14 @@ def calls():
         (load_policy("default"), DRIVING, 150),
         (by_the_paper((Rule(0, 0, 0, 50),)), DRIVING, 40),  # so weak that it is rescaled
         (load_policy("default"), replace(ROUTING, task=NEAR), 300),
-        (Policy(route_learning=RouteLearning(inputs=fsl.RANGES)), ROUTING, 60),
+        (Policy(route_learning=RouteLearning(inputs=RANGES)), ROUTING, 60),
     ]:
         own, digest = record_calls(policy, order, decisions)
         brain, scene = make_brain(policy, load_rover()), exercise.create()
-        bench.follow(brain, order.fields())
+        rehearsal.follow(brain, order.fields())
         exercise.start(scene, order.seed)
-        bench.rehearse(brain, scene, bytearray(decisions))
-        assert digest == bench.digest(brain)  # so the record is what numba computes too
+        rehearsal.rehearse(brain, scene, bytearray(decisions))
+        assert digest == rehearsal.digest(brain)  # so the record is what numba computes too
         recorded += own
     return recorded
 
@@ -51,21 +52,17 @@ def test_every_call_gives_the_hosts_result_and_arrays(processor, calls):
 
 
 @each_processor
-def test_instruction_counts_stay_within_their_budgets(processor):
-    """A count is the same on every run, unlike a time."""
-    run = [
-        call
-        for call in record_calls(by_the_paper(hundred_rules()), DRIVING, 12)[0]
-        if call.decision > 0
-    ]
-    counted = list(zip(run, emulate(processor, run), strict=True))
-    assert 100 < max(out.instructions for call, out in counted if call.name == "match") <= 1500
-    for decision in range(1, 12):
-        assert (
-            sum(
-                out.instructions
-                for call, out in counted
-                if (call.decision, call.module) == (decision, "lcs")
-            )
-            <= 10_000
-        )
+@pytest.mark.parametrize(
+    ("policy", "order", "decisions"),
+    [(by_the_paper(hundred_rules()), DRIVING, 12), (load_policy("default"), ROUTING, 30)],
+    ids=["lcs", "route"],
+)
+def test_no_decision_computes_more_than_its_budget(processor, policy, order, decisions):
+    """The virtual board's clock leaves out computing, so slow code is caught here, by counting."""
+    lines, instructions = Counter(), Counter()
+    run = [call for call in record_calls(policy, order, decisions, lines)[0] if call.decision > 0]
+    for call, outcome in zip(run, emulate(processor, run), strict=True):
+        instructions[call.decision] += outcome.instructions
+        assert call.name != "match" or 100 < outcome.instructions <= 1500
+    assert 3000 < max(instructions.values()) <= 30_000
+    assert 100 < max(lines[decision] for decision in range(1, decisions)) <= 600

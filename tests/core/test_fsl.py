@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.core import paper_fsl
-from trundle.policy.model import RouteLearning
 from trundle_core import fsl, plane, rng
+from trundle_core.actions import RULE_ACTIONS
+from trundle_core.settings import SOFTMAX, RouteLearning
 
 SPACING_MM = 400
 RANGES = st.lists(st.integers(0, 1000), min_size=5, max_size=5)
@@ -43,7 +44,7 @@ def truths_of(rules, count):
 
 
 def q_values(rules):
-    return rules[fsl.RULES :].reshape(-1, fsl.FIELDS)[:, : fsl.ACTIONS]
+    return rules[fsl.RULES :].reshape(-1, fsl.FIELDS)[:, :RULE_ACTIONS]
 
 
 @given(RANGES | st.lists(st.integers(-320_000, 320_000), min_size=2, max_size=2))
@@ -80,7 +81,7 @@ def test_it_learns_as_the_float_version_does(inputs, seed):
         fsl.learn(rules, reward_mm, fsl.value(rules, next_action), last_mm)
         floats.learn(phi, action, reward_mm, next_phi, next_action)
         phi, action = next_phi, next_action
-    learned = q_values(rules)[: len(phi)] - fsl.ZERO
+    learned = q_values(rules)[: len(phi)]
     assert abs(floats.q).max() > 500
     assert abs(learned - floats.q).max() < 0.03 * abs(floats.q).max()
 
@@ -94,21 +95,21 @@ def test_faded_traces_cost_nothing():
     assert rules[fsl.LIVE] == 7  # halved seven times, a trace is 1/128
 
 
-@pytest.mark.parametrize(("reward_mm", "limit"), [(-(10**6), 0), (10**6, 0xFFFF)])
+@pytest.mark.parametrize(("reward_mm", "limit"), [(-(10**6), -32768), (10**6, 32767)])
 def test_q_values_saturate_and_traces_that_never_fade_stay_in_their_list(reward_mm, limit):
     rules = rule_base(alpha=1024, trace_decay=1024)
     for number in range(fsl.MAX_RULES):
         enter(rules, np.multiply(divmod(number, fsl.PLACE_SETS), SPACING_MM))
         fsl.mark(rules, 2)
         fsl.learn(rules, reward_mm, 0, 0)
-    assert set(q_values(rules)[:, 2]) == {limit, fsl.ZERO}
-    assert set(np.delete(q_values(rules), 2, axis=1).ravel()) == {fsl.ZERO}
+    assert set(q_values(rules)[:, 2]) == {limit, 0}
+    assert set(np.delete(q_values(rules), 2, axis=1).ravel()) == {0}
 
 
 def shares(rules, q_mm):
     enter(rules, [0, 0])
-    q_values(rules)[0] = np.add(q_mm, fsl.ZERO)
-    for action in range(fsl.ACTIONS):
+    q_values(rules)[0] = q_mm
+    for action in range(RULE_ACTIONS):
         fsl.value(rules, action)
     best, random = fsl.greedy(rules, 0, 0), rng.create()
     drawn = [fsl.explore(rules, best, rng.draw(random)) for _ in range(20_000)]
@@ -126,7 +127,7 @@ def test_epsilon_greedy(episodes, epsilon):
 def test_softmax():
     q_mm = np.array([0, -100, 150, -30_000, 40])
     odds = np.exp(q_mm / 100)
-    rules = rule_base(selection=fsl.SOFTMAX, temperature_mm=100)
+    rules = rule_base(selection=SOFTMAX, temperature_mm=100)
     assert shares(rules, q_mm) == pytest.approx(odds / odds.sum(), abs=0.012)
 
 
@@ -139,6 +140,6 @@ def test_the_priors_action_has_a_head_start(trust_mm, chosen):
 
 @given(COORDINATES, COORDINATES)
 def test_distances_and_bearings(dx, dy):
-    assert abs(plane.distance(dx, dy) - math.hypot(dx, dy)) <= 0.003 * math.hypot(dx, dy) + 1
+    assert abs(plane.hypotenuse(dx, dy) - math.hypot(dx, dy)) <= 0.003 * math.hypot(dx, dy) + 1
     degrees = plane.bearing(dx, dy) * 180 / plane.HALF_TURN
     assert abs(math.remainder(degrees - math.degrees(math.atan2(dy, dx)), 360)) <= 0.3

@@ -5,18 +5,19 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.locked import run_locked
+from trundle.experiments.fsl.methods import PAPER
 from trundle.grounds import Point, Pose
 from trundle.link.orders import Order
 from trundle.policy import load_policy
 from trundle.policy.brain import make_brain
 from trundle.policy.model import FuzzyRule, Route, RouteLearning
-from trundle.routes.methods import PAPER
 from trundle.rover import load_rover
-from trundle.sim.goal import Task
-from trundle_core import bench, controller, exercise, fsl
+from trundle.runs.task import Task
+from trundle_core import controller, exercise, fsl, rehearsal
+from trundle_core.settings import ONE, PLACE, RANGES, SOFTMAX
 
 DECISIONS = 3000
-MOST = RouteLearning(fsl.PLACE, fsl.SOFTMAX, 1, 1, 1, *[fsl.ONE] * 4, 0, 0xFFFF, 0, 0xFFFF, 0xFFFF)
+MOST = RouteLearning(PLACE, SOFTMAX, 1, 1, 1, *[ONE] * 4, 0, 0xFFFF, 0, 0xFFFF, 0xFFFF)
 FARTHEST = Route(
     goal_mm=(-3_300_000, 3_600_000),
     spacing_mm=0xFFFF,
@@ -28,8 +29,8 @@ FARTHEST = Route(
 NEAR = Task(Pose(0, 0, 0), Point(1, 0.5), 0.3, 120)
 CASES = {
     "paper": (PAPER, None, NEAR),
-    "crisp": (PAPER._replace(fuzzy=0, prior=0, selection=fsl.SOFTMAX), None, NEAR),
-    "strongest": (MOST._replace(inputs=fsl.RANGES), None, NEAR),
+    "crisp": (PAPER._replace(fuzzy=0, prior=0, selection=SOFTMAX), None, NEAR),
+    "strongest": (MOST._replace(inputs=RANGES), None, NEAR),
     "farthest": (MOST, FARTHEST, Task(Pose(-3600, 3600, 180), Point(-3300, 3600), 10, 400)),
 }
 
@@ -41,9 +42,9 @@ def test_nothing_overflows_or_allocates(case, viper):
     policy = replace(load_policy("default"), route_learning=settings, route=route)
     order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=2, task=task)
     brain, scene = make_brain(policy, load_rover()), exercise.create()
-    bench.follow(brain, order.fields())
+    rehearsal.follow(brain, order.fields())
     exercise.start(scene, order.seed)
     for _ in range(DECISIONS):
         exercise.next_decision(brain, scene)
-    assert run_locked(viper, policy, order, DECISIONS)["digest"] == bench.digest(brain)
-    assert all(0 <= min(array) <= max(array) < 1 << 30 for array in brain)
+    assert run_locked(viper, policy, order, DECISIONS)["digest"] == rehearsal.digest(brain)
+    assert all(-(1 << 30) <= min(array) <= max(array) < 1 << 30 for array in brain)

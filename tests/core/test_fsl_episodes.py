@@ -8,9 +8,18 @@ import pytest
 
 from trundle.policy import Policy, Rule, load_policy
 from trundle.policy.brain import make_brain, policy_of
-from trundle.policy.model import RouteLearning
 from trundle.rover import load_rover
-from trundle_core import actions, bench, controller, exercise, odometry, sensing, trail
+from trundle_core import (
+    actions,
+    controller,
+    exercise,
+    odometry,
+    protocol,
+    rehearsal,
+    sensing,
+    trail,
+)
+from trundle_core.settings import RouteLearning
 
 ROVER = load_rover()
 CLEAR = [sensing.NOTHING] * 8
@@ -34,7 +43,7 @@ def decide(brain, readings_mm=CLEAR, tutored=None):
         speeds = controller.left_mm_s(brain), controller.right_mm_s(brain)
         deciding = controller.observe(brain, *(round(mm_s * COUNTS_A_MM_S) for mm_s in speeds))
     controller.decide(brain) if tutored is None else controller.obey(brain, tutored)
-    return divmod(bench.decision(brain), 16)
+    return divmod(controller.decision(brain), 16)
 
 
 def ending(brain, readings_mm=CLEAR):
@@ -46,7 +55,7 @@ def ending(brain, readings_mm=CLEAR):
 @pytest.mark.parametrize("goal_mm", [(2000, 0), (-1500, 200), (300, -2500)])
 def test_it_stops_in_the_middle_of_the_goal_and_stays(goal_mm):
     brain = aimed(goal_mm=goal_mm)
-    assert ending(brain) == controller.ARRIVED
+    assert ending(brain) == protocol.ARRIVED
     pose, learned = brain[controller.POSE], policy_of(brain)
     assert (odometry.x_mm(pose), odometry.y_mm(pose)) == pytest.approx(goal_mm, abs=80)
     assert learned.route.best_mm == pytest.approx(np.hypot(*goal_mm), rel=0.04)
@@ -56,7 +65,7 @@ def test_it_stops_in_the_middle_of_the_goal_and_stays(goal_mm):
 
 def test_the_step_limit_ends_an_episode_and_keeps_no_route():
     brain = aimed(limit=20)
-    assert ending(brain) == controller.GAVE_UP
+    assert ending(brain) == protocol.GAVE_UP
     assert brain[controller.STATUS][controller.DECISIONS] == 21
     route = policy_of(brain).route
     assert (route.episodes, route.best_cm) == (1, ())
@@ -65,14 +74,14 @@ def test_the_step_limit_ends_an_episode_and_keeps_no_route():
 @pytest.mark.parametrize("readings_mm", [[sensing.DEAD] * 8, [100] * 8], ids=["blind", "boxed in"])
 def test_an_unexpected_event_ends_an_episode(readings_mm):
     brain = aimed()
-    assert ending(brain, readings_mm) == controller.GAVE_UP
+    assert ending(brain, readings_mm) == protocol.GAVE_UP
     assert brain[controller.STATUS][controller.DECISIONS] < 100
 
 
 def test_a_moments_blindness_does_not():
     brain = aimed()
     assert decide(brain, [sensing.DEAD] * 8) == (actions.REFLEX, actions.STOP)
-    assert ending(brain) == controller.ARRIVED
+    assert ending(brain) == protocol.ARRIVED
 
 
 def test_each_layer_overrides_the_one_below():
@@ -99,7 +108,7 @@ def test_a_route_is_ignored_for_another_goal_and_replaced_only_by_learning():
     learned = policy_of(brain)
     for learning in 0, controller.LEARN_FSL:
         brain = aimed(learned, (0, 2000), learning=learning)
-        assert ending(brain) == controller.ARRIVED
+        assert ending(brain) == protocol.ARRIVED
         assert policy_of(brain).route.goal_mm == ((0, 2000) if learning else (2000, 0))
 
 
@@ -113,7 +122,7 @@ def test_an_episode_stopped_from_outside_leaves_nothing_but_its_policy():
         controller.start(brain, 3, controller.LEARN_FSL)
         controller.aim(brain, 0, 0, 0, 20_000, 0, 300, 500)
     assert policy_of(used).route.rules
-    assert bench.digest(used[controller.FUZZY_RULES :]) == bench.digest(
+    assert rehearsal.digest(used[controller.FUZZY_RULES :]) == rehearsal.digest(
         new[controller.FUZZY_RULES :]
     )
 
@@ -130,7 +139,7 @@ def walked(*corners_cm):
     route = trail.create()
     for one, other in pairwise(corners_cm):
         for x, y in np.linspace(one, other, int(np.hypot(*np.subtract(other, one)) / 3)).tolist():
-            trail.extend(route, trail.ZERO + round(x), trail.ZERO + round(y))
+            trail.extend(route, round(x), round(y))
     return route
 
 
@@ -143,4 +152,4 @@ def test_a_full_trail_is_thinned_not_cut():
     route = walked((-9000, -6000), (0, -6000), (0, 0))
     trail.keep(route, trail.length_mm(route))
     assert route[trail.BEST_MM] == pytest.approx(150_000, rel=0.02)
-    assert (route[trail.BEST :][:2] - trail.ZERO).tolist() == [-9000, -6000]
+    assert route[trail.BEST :][:2].tolist() == [-9000, -6000]

@@ -14,7 +14,8 @@ from trundle.policy import Learning, Policy, Rule
 from trundle.policy.brain import make_brain, policy_of
 from trundle.policy.model import DEFAULT_LEVELS
 from trundle.rover import load_rover
-from trundle_core import controller, lcs, rng, sensing
+from trundle_core import controller, lcs, lcs_credit, lcs_learning, rng, sensing
+from trundle_core.settings import FIXED, GLOBAL, GREEDY, MAX_RULES, PER_RULE
 
 ROVER = load_rover()
 
@@ -45,7 +46,7 @@ def test_state_is_exact_and_reinforcement_is_within_one_part_in_1024(ranges_mm):
     assert sensing.reinforcement(senses) / 1024 == pytest.approx(expected, abs=1 / 1024)
 
 
-@pytest.mark.parametrize("count", [1, 15, 16, 17, 100, lcs.MAX_RULES])
+@pytest.mark.parametrize("count", [1, 15, 16, 17, 100, MAX_RULES])
 def test_matching_and_greedy_choice_are_exact(count):
     chance = random.Random(count)
     rules = random_rules(count, chance)
@@ -64,14 +65,14 @@ def test_boltzmann_odds_are_within_half_a_percentage_point(temperature):
     _, engine, _ = started(rules, temperature=round(temperature * 1024))
     best = lcs.choose(engine, 0)
     chances = range(0, 2**30, 2**30 // 20_011)
-    drawn = Counter(lcs.sample(engine, best, chance) for chance in chances)
+    drawn = Counter(lcs_learning.sample(engine, best, chance) for chance in chances)
     expected = paper.boltzmann(classifiers(rules), round(temperature * 1024) / 1024)
     assert set(drawn) <= set(expected)
     for action, odds in expected.items():
         assert drawn[action] / len(chances) == pytest.approx(odds, abs=0.005)
 
 
-@pytest.mark.parametrize("kind", [lcs.PER_RULE, lcs.GLOBAL, lcs.FIXED])
+@pytest.mark.parametrize("kind", [PER_RULE, GLOBAL, FIXED])
 @pytest.mark.parametrize("seed", range(4))
 def test_each_credit_step_is_within_two_hundredths_of_a_strength(kind, seed):
     """And baselines within 1/1024. The floats restart from the integers at each step."""
@@ -82,24 +83,22 @@ def test_each_credit_step_is_within_two_hundredths_of_a_strength(kind, seed):
     previous = []
     for _ in range(15):
         state, r = chance.getrandbits(16), chance.randint(0, 1024)
-        action = lcs.explore(engine, generator, state, 0)
+        action = lcs_learning.explore(engine, generator, state, 0)
         before = policy_of(brain)
         population = classifiers(before.rules)
-        shared = None if kind == lcs.PER_RULE else before.learning.shared_baseline / 1024
+        shared = None if kind == PER_RULE else before.learning.shared_baseline / 1024
         matched = paper.match_set(population, f"{state:016b}")
         earlier = [population[number] for number in previous]
         acting = paper.assign_credit(matched, action, earlier, r / 1024, *rates, shared)
         previous = [population.index(each) for each in acting]
 
-        lcs.reinforce(engine, r)
+        lcs_credit.reinforce(engine, r)
         after = policy_of(brain)
         for ours, theirs in zip(classifiers(after.rules), population, strict=True):
             assert ours.strength == pytest.approx(theirs.strength, abs=0.025)
             assert ours.baseline == pytest.approx(theirs.baseline, abs=1 / 1024)
         if shared is not None:
-            expected = (
-                rates[3] * shared + (1 - rates[3]) * r / 1024 if kind == lcs.GLOBAL else shared
-            )
+            expected = rates[3] * shared + (1 - rates[3]) * r / 1024 if kind == GLOBAL else shared
             assert after.learning.shared_baseline / 1024 == pytest.approx(expected, abs=1 / 1024)
 
 
@@ -109,7 +108,7 @@ def test_covering_adds_a_matching_rule_of_mean_strength():
     for seed in range(200):
         r = seed % 2 * 1024
         brain, engine, generator = started(unmatched, seed)
-        action = lcs.explore(engine, generator, 0xABCD, r)
+        action = lcs_learning.explore(engine, generator, 0xABCD, r)
         new = policy_of(brain).rules[2]
         assert (new.value, new.action, new.strength, new.baseline) == (
             0xABCD & new.care,
@@ -128,15 +127,15 @@ def test_a_full_population_gives_up_rules_in_inverse_proportion_to_strength():
     replaced = Counter()
     for seed in range(700):
         _, engine, generator = started(rules, seed, population=3)
-        replaced[lcs.make_room(engine, rng.draw(generator))] += 1
+        replaced[lcs_learning.make_room(engine, rng.draw(generator))] += 1
     assert [replaced[n] for n in range(3)] == pytest.approx([400, 200, 100], abs=40)
 
 
 def test_failure_gives_the_action_set_other_actions_and_less_strength():
     rules = [Rule(0, 0, 1, 9000, 900), Rule(0, 0, 1, 9000, 900), Rule(0, 0, 3, 10)]
-    brain, engine, generator = started(rules, selection=lcs.GREEDY)
-    assert lcs.explore(engine, generator, 0, 0) == 1
-    lcs.fail(engine, generator)
+    brain, engine, generator = started(rules, selection=GREEDY)
+    assert lcs_learning.explore(engine, generator, 0, 0) == 1
+    lcs_learning.fail(engine, generator)
     *acted, other = policy_of(brain).rules
     assert all(rule.action != 1 and rule.strength < 7200 for rule in acted)
     assert other == rules[2]
@@ -145,14 +144,14 @@ def test_failure_gives_the_action_set_other_actions_and_less_strength():
 @pytest.mark.parametrize("r", [0, 1024])
 def test_strengths_stay_in_range_however_long_they_rise_or_fall(r):
     rules = [Rule(0, 0, 0, 500_000), Rule(0, 0, 0, 500_000)]
-    brain, engine, generator = started(rules, baseline_kind=lcs.FIXED, eta=512)
+    brain, engine, generator = started(rules, baseline_kind=FIXED, eta=512)
     for _ in range(500):
-        lcs.explore(engine, generator, 0, r)
+        lcs_learning.explore(engine, generator, 0, r)
         first, second = policy_of(brain).rules
         assert 1 <= first.strength == second.strength <= lcs.MAX_STRENGTH
 
 
 def test_rescaling_keeps_ratios():
     brain, engine, _ = started([Rule(0, 0, 0, 3000), Rule(0, 0, 1, 100)])
-    lcs.rescale(engine)
+    lcs_credit.rescale(engine)
     assert [rule.strength for rule in policy_of(brain).rules] == [48_000, 1600]

@@ -1,8 +1,4 @@
-"""Faults that other people have met with these parts, each put to the firmware.
-
-Reports 8 and 9 on the serial lines are also in host/test_port.py, 14's power cuts in
-test_power_cuts.py, and 15 in core/test_32_bit.py and core/test_emulators.py.
-"""
+"""Faults that other people have met with these parts, each put to the firmware."""
 
 import shutil
 
@@ -33,7 +29,7 @@ OFF = [0] * 5
 
 
 @pytest.mark.parametrize("trap", [bus.RAISE, bus.INTERRUPT], ids=["exception", "ctrl-c"])
-def test_report_1_a_fault_at_any_hardware_call_leaves_the_motors_off(make_board, trap):
+def test_a_fault_at_any_hardware_call_leaves_the_motors_off(make_board, trap):
     board = make_board()
     world = board.port
     world.circuit.lifted = True
@@ -47,7 +43,7 @@ def test_report_1_a_fault_at_any_hardware_call_leaves_the_motors_off(make_board,
     assert world.resets == ["power"]
 
 
-def test_report_1_a_fault_while_stopping_leaves_them_off_too(make_board):
+def test_a_fault_while_stopping_leaves_them_off_too(make_board):
     board = make_board()
     board.port.circuit.lifted = True
     for calls in range(45):
@@ -60,7 +56,7 @@ def test_report_1_a_fault_while_stopping_leaves_them_off_too(make_board):
 
 
 @pytest.mark.parametrize("damage", ["none", "setup", "application"])
-def test_report_2_boot_clears_outputs_that_outlive_a_watchdog_reset(make_board, damage):
+def test_boot_clears_outputs_that_outlive_a_watchdog_reset(make_board, damage):
     board = make_board()
     world = board.port
     set_going(board)
@@ -76,7 +72,7 @@ def test_report_2_boot_clears_outputs_that_outlive_a_watchdog_reset(make_board, 
     assert stays_still(world, 2)
 
 
-def test_report_3_enable_stays_low_while_pwm_starts_at_half(make_board):
+def test_enable_stays_low_while_pwm_starts_at_half(make_board):
     board = make_board()
     circuit, seen = board.port.circuit, []
     pwm = circuit.pwm
@@ -90,7 +86,7 @@ def test_report_3_enable_stays_low_while_pwm_starts_at_half(make_board):
     assert circuit.misuses == []
 
 
-def test_report_4_an_armed_watchdog_does_not_break_a_deploy(make_board):
+def test_an_armed_watchdog_does_not_break_a_deploy(make_board):
     board = make_board()
     world = board.port
     world.circuit.lifted = True
@@ -107,7 +103,7 @@ def test_report_4_an_armed_watchdog_does_not_break_a_deploy(make_board):
     assert (world.flash / "b/trundle_core/lcs.mpy").read_bytes() == original
 
 
-def test_report_5_no_value_puts_a_control_byte_on_the_wire(make_board):
+def test_no_value_puts_a_control_byte_on_the_wire(make_board):
     board = make_board()
     lines = []
     board.channel.transcript = lambda _time, _way, line: lines.append(line)
@@ -121,7 +117,7 @@ def test_report_5_no_value_puts_a_control_byte_on_the_wire(make_board):
     assert seconds_until_off(board.port) < 0.04
 
 
-def test_report_6_a_flood_runs_no_damaged_command(make_board):
+def test_a_flood_runs_no_damaged_command(make_board):
     board = make_board()
     set_going(board)
     stop = frames.encode(frames.TO_BOARD, 9, 1, b"")
@@ -136,7 +132,7 @@ def test_report_6_a_flood_runs_no_damaged_command(make_board):
     assert board.pull() == load_policy("default")
 
 
-def test_report_7_stalled_writes_do_not_keep_the_motors_running(make_board):
+def test_stalled_writes_do_not_keep_the_motors_running(make_board):
     board = make_board()
     world = board.port
     set_going(board)
@@ -149,7 +145,7 @@ def test_report_7_stalled_writes_do_not_keep_the_motors_running(make_board):
     assert world.to_host.total_bytes == written
 
 
-def test_report_9_a_reset_on_opening_is_waited_out_and_nothing_moves(make_board):
+def test_a_reset_on_opening_is_waited_out_and_nothing_moves(make_board):
     world = make_board().port
     world.reset()
     again = Board(world)
@@ -157,7 +153,7 @@ def test_report_9_a_reset_on_opening_is_waited_out_and_nothing_moves(make_board)
     assert stays_still(world, 3)
 
 
-def test_report_10_counts_are_exact_at_top_speed(make_board):
+def test_counts_are_exact_at_top_speed(make_board):
     board = make_board()
     circuit = board.port.circuit
     circuit.lifted = True
@@ -168,7 +164,7 @@ def test_report_10_counts_are_exact_at_top_speed(make_board):
     assert min(circuit.wheel_counts) > 3700
 
 
-def test_report_10_without_a_hardware_counter_it_refuses_to_drive(make_board, monkeypatch):
+def test_without_a_hardware_counter_it_refuses_to_drive(make_board, monkeypatch):
 
     rover = rover_with({})
     world = make_board(rover=rover).port
@@ -180,7 +176,7 @@ def test_report_10_without_a_hardware_counter_it_refuses_to_drive(make_board, mo
     assert motor_outputs(world) == OFF
 
 
-def test_report_11_time_outs_never_become_distances(make_board):
+def test_time_outs_never_become_distances(make_board):
     board = make_board()
     board.port.circuit.faults.sensors["cross_left"] = "unplugged"
     sweeps = [board.sense() for _ in range(4)]
@@ -189,17 +185,17 @@ def test_report_11_time_outs_never_become_distances(make_board):
     assert [sweep.readings_mm[3] for sweep in sweeps] == [-2, -2, sensing.DEAD, sensing.DEAD]
 
 
-def test_report_12_a_slow_clone_neither_haunts_open_floor_nor_hides_a_wall(make_board):
+def test_a_slow_clone_neither_haunts_open_floor_nor_hides_a_wall(make_board):
     board = make_board(start=Pose(0.5, 2, 0), policy="reflex")
     circuit = board.port.circuit
     circuit.faults.sensors = dict.fromkeys(list(circuit.rover.sensors)[2:6], "slow clone")
-    journey = board.drive(Order(seconds=30, until_failure=True))
-    assert journey.outcome == "failure"
+    log = board.drive(Order(seconds=30, until_failure=True))
+    assert log.outcome == "failure"
     assert 3.6 < circuit.pose.x_m < 3.8
     assert (circuit.misuses, circuit.contact_us) == ([], None)
 
 
-def test_report_12_one_false_reading_does_not_latch(make_board):
+def test_one_false_reading_does_not_latch(make_board):
     board = make_board(policy="reflex")
     circuit = board.port.circuit
     circuit.lifted = True
@@ -214,12 +210,14 @@ def test_report_12_one_false_reading_does_not_latch(make_board):
         return rise_us, fall_us
 
     circuit.echo_on = echo_on
-    layers = [decision.layer for decision in board.drive(Order(seconds=2)).decisions]
+    layers = [
+        actions.layer_of(decision.decision) for decision in board.drive(Order(seconds=2)).decisions
+    ]
     assert 1 <= layers.count(actions.REFLEX) <= 3
     assert layers[-1] == actions.LCS
 
 
-def test_report_13_an_echo_stuck_high_is_a_dead_sensor(make_board):
+def test_an_echo_stuck_high_is_a_dead_sensor(make_board):
     board = make_board()
     circuit = board.port.circuit
     set_going(board)
@@ -229,12 +227,12 @@ def test_report_13_an_echo_stuck_high_is_a_dead_sensor(make_board):
     keep_alive(board, 1.2)
     assert last_run(board) == "dead sensor"
     here = circuit.pose
-    journey = board.drive(Order(seconds=5))
-    assert (journey.outcome, circuit.pose, circuit.misuses) == ("dead sensor", here, [])
-    assert journey.status.worst_slot_us < 1000 * sensing.SLOT_MS
+    log = board.drive(Order(seconds=5))
+    assert (log.outcome, circuit.pose, circuit.misuses) == ("dead sensor", here, [])
+    assert log.status.worst_slot_us < 1000 * sensing.SLOT_MS
 
 
-def test_report_14_flash_is_written_only_at_rest(make_board):
+def test_flash_is_written_only_at_rest(make_board):
     board = make_board()
     world, writes = board.port, []
     world.on_flash_write = lambda: writes.append(world.now())

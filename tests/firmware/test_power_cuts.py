@@ -97,7 +97,7 @@ def world(tmp_path):
         yield board
 
 
-def test_report_14_a_cut_at_any_step_leaves_the_old_or_the_new(world, tmp_path):
+def test_a_cut_at_any_step_leaves_the_old_or_the_new(world, tmp_path):
     old, new = load_policy("default"), load_policy("reflex")
     board = Board(world)
     board.push(old)

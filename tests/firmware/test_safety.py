@@ -82,7 +82,7 @@ def test_a_hung_loop_is_ended_by_the_watchdog(make_board):
 def test_an_exception_on_the_host_stops_it_at_once(make_board):
     board = make_board()
     with pytest.raises(ZeroDivisionError):
-        board.drive(Order(), lambda journey: journey.status.elapsed_ms < 500 or 1 / 0)
+        board.drive(Order(), lambda log: log.status.elapsed_ms < 500 or 1 / 0)
     assert not any(motor_outputs(board.port))
     assert last_run(board) == "stopped"
 
@@ -113,8 +113,8 @@ def test_it_stops_if_an_encoder_counts_backward(make_board, tmp_path):
     board = make_board(
         deployed=rover_file(tmp_path, {"encoders.left_pins": [33, 32]}), rover=load_rover()
     )
-    journey = board.drive(Order(seconds=10))
-    assert (journey.outcome, journey.status.elapsed_ms < 1000) == ("stalled wheel", True)
+    log = board.drive(Order(seconds=10))
+    assert (log.outcome, log.status.elapsed_ms < 1000) == ("stalled wheel", True)
 
 
 def test_it_rides_out_a_sag_but_stops_for_a_low_battery(make_board, tmp_path):
@@ -135,7 +135,7 @@ def test_it_rides_out_a_sag_but_stops_for_a_low_battery(make_board, tmp_path):
 def test_the_button_starts_and_stops_it_and_the_log_outlives_the_power(make_board):
     board = make_board("lounge")
     world = board.port
-    assert board.saved_journey() is None
+    assert board.saved_log() is None
     world.press_button()
     assert stays_still(world, 0.9)
     world.wait(40)
@@ -143,10 +143,10 @@ def test_the_button_starts_and_stops_it_and_the_log_outlives_the_power(make_boar
     world.press_button(0.05)
     assert stays_still(world, 4)
     world.reset()
-    journey = Board(world).saved_journey()
-    assert (journey.outcome, len(journey.decisions)) == ("button", 96)
-    assert journey.status.decisions > 250
-    times = [decision.elapsed_ms for decision in journey.decisions]
+    log = Board(world).saved_log()
+    assert (log.outcome, len(log.decisions)) == ("button", 96)
+    assert log.status.decisions > 250
+    times = [decision.elapsed_ms for decision in log.decisions]
     assert times == sorted(times) and times[-1] > 39_000
 
 
@@ -195,12 +195,14 @@ def test_trials_and_learning_leave_the_stored_policy_in_charge(make_board):
     board.try_out(Policy((Rule(0, 0, actions.LEFT60),)))
     board.drive(Order(seconds=2, trial=True, learning=controller.LEARN_LCS))
     assert board.pull() == load_policy("default")
-    assert {each.action for each in board.drive(Order(seconds=2)).decisions} == {actions.AHEAD}
+    assert {
+        actions.action_of(each.decision) for each in board.drive(Order(seconds=2)).decisions
+    } == {actions.AHEAD}
     assert board.pull(working=True) == load_policy("default")
 
 
 def test_eight_sonars_drive_too(make_board):
     board = make_board("loop", deployed="eight-sonars", policy="reflex")
-    journey = board.drive(Order(seconds=30))
-    assert (journey.outcome, board.port.circuit.misuses) == ("timeout", [])
-    assert journey.path_m > 4
+    log = board.drive(Order(seconds=30))
+    assert (log.outcome, board.port.circuit.misuses) == ("timeout", [])
+    assert log.path_m > 4

@@ -38,7 +38,7 @@ def test_no_heap_growth_and_no_missed_stop(make_board, request):
         world.press_button(0.04)
         assert not any(world.circuit.powers())
         world.wait(1)
-        assert board.saved_journey().outcome == "button"
+        assert board.saved_log().outcome == "button"
 
     heaps, stops = [], 0
     for seed in itertools.count():

@@ -1,6 +1,6 @@
 """Looking at a virtual board's motors."""
 
-from trundle.link.journey import Journey
+from trundle.link.log import Log
 from trundle.link.orders import Order
 from trundle_core import protocol
 
@@ -43,7 +43,7 @@ def stays_still(world, seconds):
 
 
 def last_run(board):
-    journey = Journey()
+    log = Log()
     board.greet()
-    journey.extend(*board.channel.request("poll", 0))
-    return protocol.STATES[journey.status.state]
+    log.extend(*board.channel.request("poll", 0))
+    return protocol.STATES[log.status.state]

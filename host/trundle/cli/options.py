@@ -30,21 +30,17 @@ PolicyName = Annotated[
 ]
 GroundName = Annotated[str, Argument(metavar="GROUND", help=GROUND_HELP)]
 RoverName = Annotated[
-    str | None,
-    Option("--rover", metavar="FILE", help="A rover file, `reference` or `eight-sonars`."),
+    str | None, Option(metavar="FILE", help="A rover file, `reference` or `eight-sonars`.")
 ]
 Scale = Annotated[
     float | None,
-    Option(
-        "--scale", metavar="M", callback=finite, help="The width of a drawing's pixel, in metres."
-    ),
+    Option(metavar="M", callback=finite, help="The width of a drawing's pixel, in metres."),
 ]
 Seed = Annotated[
-    int,
-    Option("--seed", metavar="N", min=0, max=10**9, help="The same seed gives the same result."),
+    int, Option(metavar="N", min=0, max=10**9, help="The same seed gives the same result.")
 ]
 Jobs = Annotated[
-    int | None, Option("--jobs", metavar="N", min=1, max=256, help="Cores to use; all by default.")
+    int | None, Option(metavar="N", min=1, max=256, help="Cores to use; all by default.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Port = Annotated[
@@ -62,21 +58,20 @@ Every = Annotated[bool, Option("--all", help="Every board on USB, one after anot
 VirtualGround = Annotated[
     str, Option("--ground", metavar="GROUND", help="Where a virtual board's rover drives.")
 ]
-PolicyOut = Annotated[Path, Option("--out", metavar="POLICY", help="Where to write the policy.")]
-Traces = Annotated[
-    Path | None, Option("--traces", metavar="DIR", help="Write each run here as a CSV file.")
+PolicyOut = Annotated[Path, Option(metavar="POLICY", help="Where to write the policy.")]
+Picture = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw paths, steps, bumps and rewards here.")
 ]
+Traces = Annotated[Path | None, Option(metavar="DIR", help="Write each run here as a CSV file.")]
 Start = Annotated[
-    str | None, Option("--start", metavar="X,Y,DEG", help="Where to start, in metres and degrees.")
+    str | None, Option(metavar="X,Y,DEG", help="Where to start, in metres and degrees.")
 ]
-Goal = Annotated[str | None, Option("--goal", metavar="X,Y", help="Where to go, in metres.")]
+Goal = Annotated[str | None, Option(metavar="X,Y", help="Where to go, in metres.")]
 GoalRadius = Annotated[
-    float,
-    Option("--goal-radius", metavar="M", min=0.05, max=10, callback=finite, help="Near enough."),
+    float, Option(metavar="M", min=0.05, max=10, callback=finite, help="Near enough.")
 ]
 Seconds = Annotated[
-    float,
-    Option("--seconds", metavar="S", min=1, max=MAX_SECONDS, callback=finite, help="For each run."),
+    float, Option(metavar="S", min=1, max=MAX_SECONDS, callback=finite, help="For each run.")
 ]
 
 

@@ -50,9 +50,9 @@ def emit(as_json: bool, result: dict[str, Any], lines: Iterable[str]) -> None:
     print(json.dumps(result) if as_json else "\n".join(lines), flush=True)
 
 
-def table(rows: Sequence[Sequence[object]]) -> list[str]:
-    """Lines with the columns aligned."""
-    cells = [[str(cell) for cell in row] for row in rows]
+def table(rows: Iterable[Sequence[object]], headings: str = "") -> list[str]:
+    """Lines with the columns aligned. `headings` has a | between each two."""
+    cells = [headings.split("|")] * bool(headings) + [list(map(str, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 

@@ -13,7 +13,7 @@ import mpy_cross
 
 import trundle
 import trundle_core
-from trundle.deploy.constants import inline_constants
+from trundle.deploy.rewriter import HOST_ONLY, rewrite
 from trundle.errors import BoardError
 from trundle.files import Table, Version
 from trundle.rover import Rover
@@ -94,11 +94,13 @@ def firmware_id() -> str:
 
 @cache
 def compiled_modules(march: str | None) -> dict[str, bytes]:
-    compiled = {}
+    compiled, sources = {}, _modules()
+    for name in HOST_ONLY:
+        sources.pop(name.replace(".", "/") + ".py", None)
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "module.py"), Path(scratch, "module.mpy")
-        for name, text in inline_constants(_modules()).items():
-            source.write_text(text if march else text.replace("@micropython.viper", ""), "utf-8")
+        for name, text in rewrite(sources, viper=bool(march), wide=march == "x64").items():
+            source.write_text(text, "utf-8")
             options = ["-s", name, "-o", str(target), *([f"-march={march}"] if march else [])]
             # The core does without line numbers, to save heap. It touches no hardware.
             options += ["-O3"] * name.startswith("trundle_core")

@@ -5,8 +5,7 @@ from functools import cache
 
 from trundle import interrupts
 from trundle.errors import InputError
-from trundle.grounds import Ground
-from trundle.grounds.generated import GENERATORS, generate
+from trundle.grounds.generated import by_turns
 from trundle.link import archive
 from trundle.link.board import Board
 from trundle.policy import Policy
@@ -20,6 +19,7 @@ _GROUNDS_OF_A_KIND = 10
 _RUNS_ON_EACH = 10
 _MOST_CONTACTS = 0.1  # of the runs
 
+_grounds = cache(by_turns)
 _log = logging.getLogger(__name__)
 
 
@@ -34,7 +34,7 @@ def check_rover(rover: Rover) -> None:
 
 def check_pair(policy: Policy, rover: Rover) -> None:
     check_rover(rover)
-    runs = evaluate(policy, _grounds(), runs=_RUNS_ON_EACH, rover=rover)
+    runs = evaluate(policy, _grounds(_GROUNDS_OF_A_KIND, _STREAM), runs=_RUNS_ON_EACH, rover=rover)
     if (contacts := sum(run.end == "contact" for run in runs)) > _MOST_CONTACTS * len(runs):
         raise Unsafe(
             f"this policy, on this rover, touches something in {contacts} of {len(runs)} simulated "
@@ -59,23 +59,16 @@ def store_if_no_worse(board: Board, old: Policy, learned: Policy, exam: Exam) ->
         _log.warning("It learned nothing new, so %s has the policy that it had.", board.name)
         return False
     with interrupts.deferred(swallow=True):
+        _log.warning("Trying what it has learned, in the simulator.")
         copy, verdict = archive.keep_policy(board.name, learned), exam.compare(old, learned)
         try:
             if not verdict.worse:
                 before = board.push(learned)
-                _log.warning(
-                    "Stored what it learned: %s. What it had before is in %s",
-                    verdict.scores,
-                    before,
-                )
+                told = "Stored what it learned: %s. What it had before is in %s"
+                _log.warning(told, verdict.scores, before)
                 return True
             reason = f"drives worse: {verdict.scores}"
         except Unsafe:
             reason = "touches too many things"
     _log.warning("Not stored, since what it learned %s. That policy is in %s", reason, copy)
     return False
-
-
-@cache
-def _grounds() -> list[Ground]:
-    return [generate(kind, n, _STREAM) for kind in GENERATORS for n in range(_GROUNDS_OF_A_KIND)]

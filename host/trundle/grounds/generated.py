@@ -92,3 +92,8 @@ def generate(kind: str, number: int, stream: int = 0) -> Ground:
     """Stream 0 holds the grounds that users name, such as `room:7`. Training never draws on it."""
     random = np.random.default_rng([list(GENERATORS).index(kind), stream, number])
     return GENERATORS[kind](f"{kind}:{number}" + (f"/{stream}" if stream else ""), random)
+
+
+def by_turns(count: int, stream: int) -> list[Ground]:
+    """So many of each kind, mixed evenly."""
+    return [generate(kind, number, stream) for number in range(count) for kind in GENERATORS]

@@ -86,7 +86,7 @@ def read_ros_map(path: Path) -> Ground:
     return replace(ground, files=(path, image_path))
 
 
-def read_floor_plan(path: Path, scale_m: float) -> Ground:
+def read_drawing(path: Path, scale_m: float) -> Ground:
     if not MIN_RESOLUTION_M <= scale_m <= MAX_RESOLUTION_M:
         raise InputError(
             f"{path}: the scale is in metres a pixel, {MIN_RESOLUTION_M} to {MAX_RESOLUTION_M}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from trundle.errors import InputError
 from trundle.grounds.generated import GENERATORS, generate
 from trundle.grounds.ground import Ground
-from trundle.grounds.images import read_floor_plan, read_ros_map
+from trundle.grounds.images import read_drawing, read_ros_map
 from trundle.grounds.polygons import read_polygons
 from trundle.spelling import unknown
 
@@ -65,7 +65,7 @@ def _read(source: str, scale_m: float | None) -> Ground:
         case ".yaml" | ".yml":
             return read_ros_map(path)
         case ".png" | ".jpg" | ".jpeg" | ".bmp" if scale_m is not None:
-            return read_floor_plan(path, scale_m)
+            return read_drawing(path, scale_m)
         case ".png" | ".jpg" | ".jpeg" | ".bmp":
             raise InputError(f"{path}: a floor plan needs --scale, in metres a pixel")
         case ".pgm":

@@ -12,14 +12,7 @@ from numpy.typing import NDArray
 from shapely import affinity
 
 from trundle.errors import InputError
-from trundle.grounds.ground import (
-    MAX_WALLS,
-    Floats,
-    Ground,
-    concave_corners,
-    normals_of,
-    rings_of,
-)
+from trundle.grounds.ground import MAX_WALLS, Floats, Ground, concave_corners, normals_of, rings_of
 
 _SMOOTHING_CELLS = 1.0
 _MAX_SMOOTHING_M = 0.1  # a coarser map's steps are real

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from trundle import interrupts
 from trundle.errors import BoardError
 from trundle.link import archive
 from trundle.link.channel import Channel, Lost, Refused, Transcript
-from trundle.link.journey import Journey
+from trundle.link.log import Log
 from trundle.link.orders import Order
 from trundle.link.port import Port
 from trundle.policy import Policy
@@ -21,6 +21,7 @@ from trundle.policy.brain import from_image, to_image
 from trundle.rover import Rover
 from trundle.rover.file import parse_rover
 from trundle_core import protocol
+from trundle_core.image import checksum
 
 Result = TypeVar("Result")
 
@@ -33,14 +34,6 @@ _POLL_RETRY_S = 0.06
 _log = logging.getLogger(__name__)
 
 
-class Senses(NamedTuple):
-    readings_mm: tuple[int, ...]  # from each face: sensing.NOTHING, sensing.DEAD, or -2 for no news
-    raw: tuple[int, ...]  # microseconds of echo, or millivolts
-    counts: tuple[int, int]
-    battery_mv: int  # -1 if no pin measures it
-    button: bool
-
-
 class Board:
     """Greeting a board stops it, if it is driving."""
 
@@ -48,9 +41,7 @@ class Board:
         self.port, self.channel = port, Channel(port, transcript)
         self.name = ""
         self.stored_crc = 0
-        self.vet: Callable[[Policy], None] = lambda _: (
-            None
-        )  # raises if it must not drive this rover
+        self.vet: Callable[[Policy], None] = lambda _: None  # raises if it would crash this rover
         self.greet()
 
     def greet(self) -> None:
@@ -96,7 +87,7 @@ class Board:
         self.vet(policy)
         self.greet()
         self.rescue_learning()
-        replaced = None if self.stored_crc == archive.image_crc(image) else self.back_up()
+        replaced = None if self.stored_crc == checksum(image) else self.back_up()
         copy = archive.keep_image(self.name, image)  # so that it need not be fetched next time
         try:
             self._resuming(lambda: self._send(image, keep=True))
@@ -104,7 +95,7 @@ class Board:
             raise Refused(
                 f"{error}; it has the policy that it had, and this one is in {copy}"
             ) from None
-        self.stored_crc = archive.image_crc(image)
+        self.stored_crc = checksum(image)
         return replaced
 
     def back_up(self) -> Path | None:
@@ -117,7 +108,7 @@ class Board:
     def rescue_learning(self) -> None:
         """Fetch and name whatever it has learned that is neither stored nor on the host."""
         image = self.fetch(protocol.LEARNED)
-        crc = archive.image_crc(image)
+        crc = checksum(image)
         if image and crc != self.stored_crc and not archive.find(self.name, crc):
             copy = archive.keep_image(self.name, image)
             _log.warning(
@@ -138,11 +129,11 @@ class Board:
     def rover(self) -> Rover:
         return parse_rover(self.rover_text(), f"the rover file on {self.name}")
 
-    def saved_journey(self) -> Journey | None:
+    def saved_log(self) -> Log | None:
         """The last untethered run, if there has been one."""
         data = self.fetch(protocol.SAVED_LOG)
         try:
-            return Journey.from_log(data) if data else None
+            return Log.from_file(data) if data else None
         except ValueError as error:
             raise BoardError(f"{self.port.name}: {error}") from None
 
@@ -159,43 +150,40 @@ class Board:
         return once() if kind == protocol.WORKING_POLICY else self._resuming(once)
 
     def drive(
-        self,
-        order: Order,
-        going: Callable[[Journey], bool] = lambda _: True,
-        journey: Journey | None = None,
-    ) -> Journey:
+        self, order: Order, going: Callable[[Log], bool] = lambda _: True, log: Log | None = None
+    ) -> Log:
         """Drive tethered until the run ends or `going` says no. It is never resumed.
 
-        `going` must be quick: the rover stops if the host falls silent. Pass `journey` to keep
+        `going` must be quick: the rover stops if the host falls silent. Pass `log` to keep
         what was recorded before an exception.
         """
-        journey = journey or Journey()
+        log = log or Log()
         started = False
         try:
             self.channel.request("drive", *order.fields())
             started = True
             while True:
                 next_s = self.port.now() + _POLL_S
-                self._poll(journey)
-                if journey.status.state != protocol.DRIVING or not going(journey):
+                self._poll(log)
+                if log.status.state != protocol.DRIVING or not going(log):
                     break
-                if journey.next_record == journey.status.decisions:
+                if log.next_record == log.status.decisions:
                     self.port.wait(max(next_s - self.port.now(), 0))
         except BaseException:
             with interrupts.deferred(swallow=True), suppress(BoardError):
                 self.channel.request("stop", patience_s=1)
                 if started:
-                    self._collect(journey)
+                    self._collect(log)
             raise
         with interrupts.deferred():
             self.stop()
-            self._collect(journey)
+            self._collect(log)
         if order.keep and self.info().get("unsaved"):
             copy = archive.keep_policy(self.name, self.pull(working=True))
             raise BoardError(
                 f"{self.port.name}: the board's flash is full; what it learned is in {copy}"
             )
-        return journey
+        return log
 
     def arm(self, order: Order) -> None:
         """Have the button start this order, until the board is next greeted."""
@@ -204,29 +192,25 @@ class Board:
     def stop(self) -> None:
         self.channel.request("stop")
 
-    def sense(self) -> Senses:
-        """One reading of every sensor. While jogging, only the counts are fresh."""
-        fields = self.channel.request("sense", retry_s=0.5).fields
-        return Senses(
-            fields[:8], fields[8:16], (fields[16], fields[17]), fields[18], bool(fields[19])
-        )
+    def sense(self) -> Any:
+        """`protocol.SENSES`, with each sensor read once. While jogging, only counts are fresh."""
+        return self.channel.request("sense", retry_s=0.5).fields
 
     def jog(self, left: float, right: float, seconds: float) -> None:
         """Power the motors, from -1 to 1, with no reflex. Call `stop` or `jog` again at once."""
         end_s = self.port.now() + seconds
         while (left_s := end_s - self.port.now()) > 0:
-            self.channel.request(
-                "jog", round(left * 1000), round(right * 1000), retry_s=_POLL_RETRY_S
-            )
+            powers = (round(power * protocol.FULL_POWER) for power in (left, right))
+            self.channel.request("jog", *powers, retry_s=_POLL_RETRY_S)
             self.port.wait(min(left_s, _POLL_S))
 
-    def _poll(self, journey: Journey) -> None:
-        journey.extend(*self.channel.request("poll", journey.next_record, retry_s=_POLL_RETRY_S))
+    def _poll(self, log: Log) -> None:
+        log.extend(*self.channel.request("poll", log.next_record, retry_s=_POLL_RETRY_S))
 
-    def _collect(self, journey: Journey) -> None:
-        self._poll(journey)
-        while journey.next_record < journey.status.decisions:
-            self._poll(journey)
+    def _collect(self, log: Log) -> None:
+        self._poll(log)
+        while log.next_record < log.status.decisions:
+            self._poll(log)
 
     def _send(self, image: bytes, keep: bool) -> None:
         self.channel.request("begin", len(image))

@@ -6,13 +6,13 @@ The host does all the retrying. One request is out at a time, so the board's buf
 import struct
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trundle.errors import BoardError
 from trundle.link.port import Port
 from trundle_core import frames, protocol
 
-_NUMBERS = {name: number for number, (name, _, _) in enumerate(protocol.COMMANDS)}
+_NUMBERS = {name: number for number, name in enumerate(protocol.COMMANDS)}
 _LONGEST_LINE = 1000
 _REPL_SIGNS = (b">>> ", frames.TO_BOARD)  # its prompt, and its echo of our own frames
 
@@ -21,7 +21,7 @@ Transcript = Callable[[float, str, bytes], None]
 
 
 class Reply(NamedTuple):
-    fields: tuple[int, ...]
+    fields: Any  # by the names in `protocol.COMMANDS`
     rest: bytes
 
 
@@ -51,9 +51,9 @@ class Channel:
         patience_s: float = 8,
     ) -> Reply:
         number = _NUMBERS[name]
-        _, request_format, reply_format = protocol.COMMANDS[number]
+        asked, answered = protocol.COMMANDS[name]
         self._sequence = (self._sequence + 1) % 256
-        payload = struct.pack(request_format, *fields) + rest
+        payload = struct.pack(asked.format, *fields) + rest
         frame = frames.encode(frames.TO_BOARD, self._sequence, number, payload)
         self.saw_repl = False
         give_up_s = self.port.now() + patience_s
@@ -65,8 +65,7 @@ class Channel:
                     if sequence != self._sequence:
                         continue
                     if command == number:
-                        size = struct.calcsize(reply_format)
-                        return Reply(struct.unpack(reply_format, reply[:size]), reply[size:])
+                        return Reply(answered.unpack(reply), reply[answered.bytes :])
                     if command == protocol.REFUSED:
                         raise Refused(f"{self.port.name}: {_printable(reply)}")
                     if command == protocol.NO_SESSION:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from trundle.grounds import Point, Pose
 from trundle.link.board import Board
@@ -10,10 +11,10 @@ from trundle.link.orders import Order
 from trundle.policy import Learning, Policy
 from trundle.policy.brain import make_brain
 from trundle.rover import Rover
-from trundle.sim.goal import Task
-from trundle_core import bench, controller, exercise, protocol
+from trundle.runs.task import Task
+from trundle_core import controller, exercise, protocol, rehearsal
 
-_ROWS_A_FRAME = protocol.CHUNK_BYTES // 16
+_ROWS_A_FRAME = protocol.CHUNK_BYTES // protocol.RANGES.bytes
 
 _DRIVE = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL)
 _ROUTE = replace(_DRIVE, task=Task(Pose(0, 0, 0), Point(2, 1), 0.3, 300))
@@ -36,7 +37,7 @@ class Rehearsal:
         order = replace(order, trial=True)
         self.brain = make_brain(policy, rover or board.rover())
         self._scene = exercise.create()
-        bench.follow(self.brain, order.fields())
+        rehearsal.follow(self.brain, order.fields())
         exercise.start(self._scene, order.seed)
         board.restart()  # for a brain with nothing left over from earlier runs
         board.try_out(policy)
@@ -46,26 +47,26 @@ class Rehearsal:
         """The board's and the host's next decisions on made-up readings."""
         theirs = self._channel.request("exercise", count, retry_s=3, patience_s=30).rest
         ours = bytearray(count)
-        bench.rehearse(self.brain, self._scene, ours)
+        rehearsal.rehearse(self.brain, self._scene, ours)
         return theirs, bytes(ours)
 
     def judge(self, rows_mm: Sequence[Sequence[int]]) -> bytes:
         """The board's decisions on recorded ranges."""
-        packed = [struct.pack("<8H", *row) for row in rows_mm]
+        packed = [struct.pack(protocol.RANGES.format, *row) for row in rows_mm]
         return b"".join(
             self._channel.request("judge", rest=b"".join(packed[at : at + _ROWS_A_FRAME])).rest
             for at in range(0, len(packed), _ROWS_A_FRAME)
         )
 
-    def feed(self, readings_mm: Sequence[int], counts: tuple[int, int]) -> tuple[int, ...]:
-        """One slot on both. The board's wheel speeds, whether and what it decided, and its µs."""
-        bench.feed(self.brain, readings_mm, *counts)
+    def feed(self, readings_mm: Sequence[int], counts: tuple[int, int]) -> Any:
+        """One slot on both. Return the board's `protocol.WHEELS`."""
+        rehearsal.feed(self.brain, readings_mm, *counts)
         return self._channel.request("feed", *readings_mm, *counts).fields
 
     def differing_arrays(self) -> list[int]:
         """Which of the brain's arrays are not the same, word for word, on both sides."""
         theirs = [crc for (crc,) in struct.iter_unpack("<I", self._channel.request("digest").rest)]
-        ours = bench.digest(self.brain)
+        ours = rehearsal.digest(self.brain)
         return [part for part, crc in enumerate(ours) if theirs[part : part + 1] != [crc]]
 
 

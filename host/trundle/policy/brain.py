@@ -1,26 +1,24 @@
 """Putting a policy into the core's arrays, and reading back what they have learned."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
-from trundle.policy.model import FuzzyRule, Learning, Policy, Route, RouteLearning, Rule
+from trundle.policy.model import FuzzyRule, Policy, Route, Rule
 from trundle.rover import Rover, load_rover
 from trundle.rover.integers import core_setup
 from trundle_core import controller, fsl, image, lcs, sensing, trail
+from trundle_core.actions import RULE_ACTIONS
+from trundle_core.declare import Brain
+from trundle_core.settings import Learning, RouteLearning
 
-if TYPE_CHECKING:
-    from trundle_core.controller import Brain
 
-
-def make_brain(policy: Policy, rover: Rover) -> "Brain":
+def make_brain(policy: Policy, rover: Rover) -> Brain:
     brain = controller.create(core_setup(rover))
     install(brain, policy)
     return brain
 
 
-def install(brain: "Brain", policy: Policy) -> None:
+def install(brain: Brain, policy: Policy) -> None:
     senses, rules = brain[controller.SENSES], brain[controller.RULES]
     sensing.set_levels(senses, [range_mm for levels in policy.levels_mm for range_mm in levels])
     for setting, value in enumerate(policy.learning):
@@ -29,12 +27,11 @@ def install(brain: "Brain", policy: Policy) -> None:
     for setting, value in enumerate(policy.route_learning):
         brain[controller.FUZZY_RULES][setting] = value
     _install_route(brain, policy.route)
-    image.check(
-        image.dump(brain, bytearray(image.MAX_BYTES))
-    )  # compiled code checks no bounds, and a Policy may be hand-made
+    # Compiled code checks no bounds, and a Policy may be hand-made.
+    image.check(image.dump(brain, bytearray(image.MAX_BYTES)))
 
 
-def policy_of(brain: "Brain") -> Policy:
+def policy_of(brain: Brain) -> Policy:
     senses, rules = brain[controller.SENSES], brain[controller.RULES]
     levels = sensing.levels(senses)
     return Policy(
@@ -60,7 +57,7 @@ def from_image(data: bytes) -> Policy:
     return policy_of(brain)
 
 
-def _install_route(brain: "Brain", route: Route | None) -> None:
+def _install_route(brain: Brain, route: Route | None) -> None:
     rules, points = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
     fsl.forget(rules)
     trail.forget(points)
@@ -68,37 +65,37 @@ def _install_route(brain: "Brain", route: Route | None) -> None:
         return
     if len(route.best_cm) > trail.MAX_POINTS:
         raise ValueError("policy's best route has too many points")
-    rules[fsl.GOAL_X], rules[fsl.GOAL_Y] = (mm + fsl.FRAME_MM for mm in route.goal_mm)
+    rules[fsl.GOAL_X], rules[fsl.GOAL_Y] = route.goal_mm
     rules[fsl.SPACING_MM], rules[fsl.EPISODES] = route.spacing_mm, route.episodes
     rules[fsl.GROUND] = route.ground
-    _q_values(brain)[[rule.number for rule in route.rules]] += np.array(
+    _q_values(brain)[[rule.number for rule in route.rules]] = np.array(
         [rule.q_mm for rule in route.rules], np.int32
-    ).reshape(-1, fsl.ACTIONS)
+    ).reshape(-1, RULE_ACTIONS)
     points[trail.BEST_POINTS], points[trail.BEST_MM] = len(route.best_cm), route.best_mm
-    _best_route(brain)[:] = np.reshape(route.best_cm, (-1, 2)) + trail.ZERO
+    _best_route(brain)[:] = np.reshape(route.best_cm, (-1, 2))
 
 
-def _route_of(brain: "Brain") -> Route | None:
+def _route_of(brain: Brain) -> Route | None:
     rules = brain[controller.FUZZY_RULES]
     if not rules[fsl.SPACING_MM]:
         return None
-    rows = enumerate((_q_values(brain) - fsl.ZERO).tolist())
+    rows = enumerate(_q_values(brain).tolist())
     return Route(
-        goal_mm=(int(rules[fsl.GOAL_X]) - fsl.FRAME_MM, int(rules[fsl.GOAL_Y]) - fsl.FRAME_MM),
+        goal_mm=(int(rules[fsl.GOAL_X]), int(rules[fsl.GOAL_Y])),
         spacing_mm=int(rules[fsl.SPACING_MM]),
         episodes=int(rules[fsl.EPISODES]),
         rules=tuple(FuzzyRule(number, tuple(q_mm)) for number, q_mm in rows if any(q_mm)),
-        best_cm=tuple(map(tuple, (_best_route(brain) - trail.ZERO).tolist())),
+        best_cm=tuple(map(tuple, _best_route(brain).tolist())),
         best_mm=int(brain[controller.ROUTE][trail.BEST_MM]),
         ground=int(rules[fsl.GROUND]),
     )
 
 
-def _q_values(brain: "Brain") -> NDArray[np.int32]:
+def _q_values(brain: Brain) -> NDArray[np.int32]:
     rows = np.asarray(brain[controller.FUZZY_RULES])[fsl.RULES :].reshape(-1, fsl.FIELDS)
-    return rows[:, : fsl.ACTIONS]
+    return rows[:, :RULE_ACTIONS]
 
 
-def _best_route(brain: "Brain") -> NDArray[np.int32]:
+def _best_route(brain: Brain) -> NDArray[np.int32]:
     points = np.asarray(brain[controller.ROUTE])
     return points[trail.BEST :].reshape(-1, 2)[: points[trail.BEST_POINTS]]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from trundle_core import fsl, lcs, pilot
+from trundle_core import lcs, pilot
+from trundle_core.settings import BLAME, Learning, RouteLearning
 
 SONAR_LEVELS_MM = (220, 400, 850)
 IR_LEVELS_MM = (240, 450, 740)
@@ -22,48 +23,9 @@ class Rule(NamedTuple):
     strength: int = lcs.INITIAL_STRENGTH
     baseline: int = 0
 
-    def matches(self, state: int) -> bool:
-        return state & self.care == self.value
-
-
-class Learning(NamedTuple):
-    """The LCS's settings, in the core's order. Rates are in 1024ths. Defaults: the paper's."""
-
-    beta: int = 205
-    gamma: int = 819
-    eta: int = 154
-    baseline_decay: int = 922
-    tax: int = 205
-    temperature: int = 512
-    selection: int = lcs.BOLTZMANN
-    baseline_kind: int = lcs.PER_RULE
-    shared_baseline: int = 512
-    population: int = 100
-    mutate_on_failure: int = 1
-    credit: int = lcs.PAPER
-
 
 # Unless a policy asks for the paper's credit rule, which would wear trained rules away.
-STEADY_LEARNING = Learning(eta=51, credit=lcs.BLAME)
-
-
-class RouteLearning(NamedTuple):
-    """FSλL's settings, in the core's order. Rates are in 1024ths. docs/routes.md explains each."""
-
-    inputs: int = fsl.PLACE
-    selection: int = fsl.EPSILON_GREEDY
-    fuzzy: int = 1
-    prior: int = 1
-    keep_route: int = 1
-    alpha: int = 512
-    gamma: int = 1024
-    trace_decay: int = 922
-    epsilon: int = 10
-    temperature_mm: int = 100
-    trust_mm: int = 200
-    stride_mm: int = 300
-    bump_mm: int = 300
-    arrival_mm: int = 0
+STEADY_LEARNING = Learning(eta=51, credit=BLAME)
 
 
 class FuzzyRule(NamedTuple):

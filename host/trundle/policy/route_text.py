@@ -5,14 +5,13 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from trundle.files import Table, one_of
-from trundle.policy.fractions import Rate, decimals, fraction_text
-from trundle.policy.model import FuzzyRule, Route, RouteLearning
+from trundle.policy.model import FuzzyRule, Route
+from trundle.policy.settings_text import decimals, settings_lines
 from trundle.rover.integers import milli
 from trundle_core import fsl, pilot, trail
+from trundle_core.actions import RULE_ACTIONS
+from trundle_core.settings import PLACE, RANGES, RouteLearning, ranges
 
-_RATES = ("alpha", "gamma", "trace_decay", "epsilon")
-_SWITCHES = ("fuzzy", "prior", "keep_route")
-_CHOICES = {"inputs": ("place", "ranges"), "selection": ("epsilon-greedy", "softmax")}
 _RANGE_SETS = ("near", "medium", "far")
 _SECTORS = 5
 _MIDDLE = fsl.PLACE_SETS // 2
@@ -25,48 +24,22 @@ PlaceSet = Annotated[int, Field(ge=-_MIDDLE, lt=_MIDDLE)]
 RangeSet = Annotated[str, one_of("set", _RANGE_SETS)]
 
 
-class FslTable(Table):
-    inputs: Annotated[str, one_of("inputs", _CHOICES["inputs"])] | None = None
-    selection: Annotated[str, one_of("selection", _CHOICES["selection"])] | None = None
-    fuzzy: bool | None = None
-    prior: bool | None = None
-    keep_route: bool | None = None
-    alpha: Rate | None = None
-    gamma: Rate | None = None
-    trace_decay: Rate | None = None
-    epsilon: Rate | None = None
-    temperature_mm: Millimetres | None = None
-    trust_mm: Millimetres | None = None
-    stride_mm: Millimetres | None = None
-    bump_mm: Millimetres | None = None
-    arrival_mm: Millimetres | None = None
-
-    def settings(self) -> RouteLearning:
-        given = self.model_dump(exclude_none=True)
-        for key, value in given.items():
-            if key in _CHOICES:
-                given[key] = _CHOICES[key].index(value)
-            else:
-                given[key] = round(value * fsl.ONE) if key in _RATES else int(value)
-        return RouteLearning(**given)
-
-
 class _RuleTable(Table):
     place: tuple[PlaceSet, PlaceSet] | None = None
     ranges: Annotated[list[RangeSet], Field(min_length=_SECTORS, max_length=_SECTORS)] | None = None
     q_mm: Annotated[
-        list[Annotated[int, Field(ge=-fsl.ZERO, lt=fsl.ZERO)]],
-        Field(min_length=fsl.ACTIONS, max_length=fsl.ACTIONS),
+        list[Annotated[int, Field(ge=-fsl.MAX_Q_MM - 1, le=fsl.MAX_Q_MM)]],
+        Field(min_length=RULE_ACTIONS, max_length=RULE_ACTIONS),
     ]
 
     def number(self, inputs: int) -> int:
-        if inputs == fsl.PLACE and self.place and not self.ranges:
+        if inputs == PLACE and self.place and not self.ranges:
             return self.place[0] % fsl.PLACE_SETS * fsl.PLACE_SETS + self.place[1] % fsl.PLACE_SETS
-        if inputs == fsl.RANGES and self.ranges and not self.place:
+        if inputs == RANGES and self.ranges and not self.place:
             return int("".join(str(_RANGE_SETS.index(name)) for name in self.ranges), 3)
         raise ValueError(
-            f"fsl.inputs is {_CHOICES['inputs'][inputs]!r}, so each of route.rules needs that key "
-            "alone; to change the inputs, delete [route]"
+            f"fsl.inputs is {ranges(RouteLearning)['inputs'].words[inputs]!r}, so each of "
+            "route.rules needs that key alone; to change the inputs, delete [route]"
         )
 
 
@@ -112,7 +85,7 @@ def route_lines(settings: RouteLearning, route: Route | None) -> list[str]:
     if route is None and settings == RouteLearning():
         return []
     lines = ["[fsl]  # how it learns a route; docs/routes.md explains each setting"]
-    lines += [f"{key} = {_setting_text(key, value)}" for key, value in settings._asdict().items()]
+    lines += settings_lines(settings)
     if route is None:
         return [*lines, ""]
     points = [f"[{x / 100}, {y / 100}]," for x, y in route.best_cm]
@@ -142,15 +115,7 @@ def route_lines(settings: RouteLearning, route: Route | None) -> list[str]:
 
 
 def _condition_text(rule: FuzzyRule, inputs: int) -> str:
-    if inputs == fsl.PLACE:
+    if inputs == PLACE:
         return f"place = {place_sets(rule)}"
     digits = (rule.number // 3**power % 3 for power in reversed(range(_SECTORS)))
     return "ranges = [" + ", ".join(f'"{_RANGE_SETS[digit]}"' for digit in digits) + "]"
-
-
-def _setting_text(key: str, value: int) -> str:
-    if key in _CHOICES:
-        return f'"{_CHOICES[key][value]}"'
-    if key in _SWITCHES:
-        return "true" if value else "false"
-    return fraction_text(value) if key in _RATES else str(value)

@@ -1,29 +1,23 @@
 """The policy file: TOML to edit by hand, with one canonical form."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from trundle import files, outputs
 from trundle.files import Table, one_of, versions_up_to
 from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
-from trundle.policy.fractions import Rate, decimals, fraction_text
-from trundle.policy.model import STEADY_LEARNING, Learning, Policy, Route, Rule
-from trundle.policy.route_text import FslTable, RouteTable, route_lines
+from trundle.policy.model import STEADY_LEARNING, Policy, Route, Rule
+from trundle.policy.route_text import RouteTable, route_lines
+from trundle.policy.settings_text import decimals, fraction_text, given_in, settings_lines, table_of
 from trundle.rover.description import SENSOR_NAMES, SensorName, every_sensor
 from trundle.spelling import unknown
 from trundle_core import actions, lcs, sensing
+from trundle_core.settings import MAX_RULES, ONE, Learning, RouteLearning
 
 DEFAULT_PATH = Path(__file__).parent / "default.toml"
 RULE_ACTION_NAMES = actions.ACTION_NAMES[: actions.RULE_ACTIONS]
-
-_RATES = ("beta", "gamma", "eta", "baseline_decay", "tax", "temperature", "shared_baseline")
-_CHOICES = {
-    "selection": ("greedy", "boltzmann", "roulette"),
-    "baseline_kind": ("per rule", "global", "fixed"),
-    "credit": ("paper", "blame"),
-}
 
 
 def _rising(levels: tuple[float, ...]) -> tuple[float, ...]:
@@ -48,36 +42,26 @@ class _RuleTable(Table):
     when: dict[SensorName, Annotated[str, AfterValidator(_level)]]
     do: Annotated[str, one_of("action", RULE_ACTION_NAMES)]
     strength: Annotated[float, Field(ge=0.01, le=lcs.MAX_STRENGTH / 100), decimals(2)] = 100
-    baseline: Rate = 0
+    baseline: Annotated[float, Field(ge=0, le=1)] = 0
 
 
-class _LcsTable(Table):
-    beta: Rate | None = None
-    gamma: Rate | None = None
-    eta: Rate | None = None
-    baseline_decay: Rate | None = None
-    tax: Rate | None = None
-    temperature: Annotated[float, Field(ge=0.001, le=60)] | None = None
-    selection: Annotated[str, one_of("selection", _CHOICES["selection"])] | None = None
-    baseline_kind: Annotated[str, one_of("baseline", _CHOICES["baseline_kind"])] | None = None
-    shared_baseline: Rate | None = None
-    population: Annotated[int, Field(ge=1, le=lcs.MAX_RULES)] | None = None
-    mutate_on_failure: bool | None = None
-    credit: Annotated[str, one_of("credit rule", _CHOICES["credit"])] | None = None
-    rules: Annotated[list[_RuleTable], Field(max_length=lcs.MAX_RULES)]
+_LcsTable: Any = table_of(
+    Learning, rules=(Annotated[list[_RuleTable], Field(max_length=MAX_RULES)], ...)
+)
+_FslTable: Any = table_of(RouteLearning)
 
 
 class _PolicyFile(Table):
     version: Annotated[int, versions_up_to(2)]
     levels_m: dict[SensorName, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
-    fsl: FslTable = Field(default_factory=FslTable)
+    fsl: _FslTable | None = None
     route: RouteTable | None = None
     lcs: _LcsTable
 
     _ordered = field_validator("levels_m")(every_sensor)
 
     def learned(self) -> Route | None:
-        return self.route.route(self.fsl.settings().inputs) if self.route else None
+        return self.route.route(given_in(self.fsl, RouteLearning()).inputs) if self.route else None
 
     @model_validator(mode="after")
     def _rules_fit_inputs(self) -> Self:
@@ -90,15 +74,13 @@ def load_policy(source: str | Path) -> Policy:
     if source == "reflex":
         return Policy()
     file = files.read_toml(DEFAULT_PATH if source == "default" else Path(source), _PolicyFile)
-    settings = file.lcs.model_dump(exclude={"rules"}, exclude_none=True)
-    defaults = Learning() if file.lcs.credit else STEADY_LEARNING
     return Policy(
         rules=tuple(
             Rule(
                 *condition_bits(rule.when),
                 action=RULE_ACTION_NAMES.index(rule.do),
                 strength=round(rule.strength * 100),
-                baseline=round(rule.baseline * lcs.ONE),
+                baseline=round(rule.baseline * ONE),
             )
             for rule in file.lcs.rules
         ),
@@ -106,10 +88,8 @@ def load_policy(source: str | Path) -> Policy:
             (round(near * 1000), round(middle * 1000), round(far * 1000))
             for near, middle, far in file.levels_m.values()
         ),
-        learning=defaults._replace(
-            **{key: _setting(key, value) for key, value in settings.items()}
-        ),
-        route_learning=file.fsl.settings(),
+        learning=given_in(file.lcs, STEADY_LEARNING if file.lcs.credit is None else Learning()),
+        route_learning=given_in(file.fsl, RouteLearning()),
         route=file.learned(),
     )
 
@@ -135,10 +115,7 @@ def policy_text(policy: Policy) -> str:
         "",
         *route_lines(policy.route_learning, policy.route),
         "[lcs]  # the settings matter only while it learns",
-        *(
-            f"{key} = {_setting_text(key, value)}"
-            for key, value in policy.learning._asdict().items()
-        ),
+        *settings_lines(policy.learning),
         "rules = [  # matching rules vote with their strengths, and the strongest action wins",
         *(f"  {_rule_text(rule)}," for rule in policy.rules),
         "]",
@@ -156,17 +133,3 @@ def _rule_text(rule: Rule) -> str:
     if rule.baseline:
         parts.append(f"baseline = {fraction_text(rule.baseline)}")
     return f"{{ {', '.join(parts)} }}"
-
-
-def _setting(key: str, value: float | str) -> int:
-    if isinstance(value, str):
-        return _CHOICES[key].index(value)
-    return round(value * lcs.ONE) if key in _RATES else int(value)
-
-
-def _setting_text(key: str, value: int) -> str:
-    if key in _CHOICES:
-        return f'"{_CHOICES[key][value]}"'
-    if key == "mutate_on_failure":
-        return "true" if value else "false"
-    return fraction_text(value) if key in _RATES else str(value)

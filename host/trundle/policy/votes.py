@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.compiled import compiled
 from trundle.policy.model import Policy, Rule
 from trundle_core import actions, lcs, sensing
-from trundle_core.native import Compiler, ptr32
-
-compiled = Compiler([__file__])
+from trundle_core.declare import ptr32
 
 
 def states_of(policy: Policy, ranges_mm: NDArray[Any]) -> NDArray[np.int64]:

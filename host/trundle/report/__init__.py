@@ -1,13 +1,17 @@
-"""Results as one HTML file that works offline."""
+"""Every picture and page. `write_report` makes one HTML file that works offline."""
 
-from trundle.report.page import write_report
-from trundle.report.results import Results, training_results
-from trundle.report.saved import read_results, sources
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "Results",
-    "read_results",
-    "sources",
-    "training_results",
-    "write_report",
-]
+if TYPE_CHECKING:
+    from trundle.report.page import write_report
+    from trundle.report.results import Results
+
+__all__ = ["Results", "write_report"]
+
+
+def __getattr__(name: str) -> Any:
+    """These two bring in the simulator, which drawing a ground does not need."""
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module("trundle.report.page"), name)

@@ -6,16 +6,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of
-from trundle.pictures.plots import CONTACT, PATH, PLACE, REFLEX, draw_learning_curve
+from trundle.report.plots import REFLEX, draw_episodes, draw_learning_curve
 from trundle.report.replays import Replay
 from trundle.report.results import Results
-from trundle_core import actions
+from trundle.runs.trace import firings, places_of
 
 _MOST_POINTS = 4000
 _MARGIN_M = 0.3
@@ -37,17 +36,16 @@ def floor_outline(ground: Ground) -> str:
 
 def sketch(replay: Replay) -> Sketch:
     trace = replay.trace
-    places = np.column_stack([trace["x_m"], trace["y_m"]]).astype(float)
+    places = places_of(trace)
     corners = places
     if replay.ground:
         corners = np.vstack([places, np.reshape(replay.ground.floor.bounds, (2, 2))])
     (left, bottom), (right, top) = corners.min(axis=0) - _MARGIN_M, corners.max(axis=0) + _MARGIN_M
-    acting = np.r_[False, trace["layer"][1:] == actions.REFLEX]
-    firings = places[:-1][acting[1:] & ~acting[:-1]][:_MOST_POINTS]
+    fired = places[:-1][firings(trace)][:_MOST_POINTS]
     return Sketch(
         f"{left:.2f} {-top:.2f} {right - left:.2f} {top - bottom:.2f}",
         "M" + _points([*places[:: len(places) // _MOST_POINTS + 1], places[-1]]),
-        "".join(f"M{_points([place])}h0" for place in firings),
+        "".join(f"M{_points([place])}h0" for place in fired),
         places[0].round(3).tolist(),
         places[-1].round(3).tolist(),
     )
@@ -65,7 +63,7 @@ def curves(results: Results) -> str | None:
         second.plot([generation.number for generation in results.history], mishaps, color=REFLEX)
         second.set(xlabel="generation", ylabel="an hour", title="Contacts and turnings back")
     else:
-        _draw_episodes(first, second, results)
+        draw_episodes(first, second, results.runs, results.shortest_m)
     for axes in (first, second):
         axes.grid(visible=True, alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
@@ -73,23 +71,6 @@ def curves(results: Results) -> str | None:
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=170)
     return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-
-
-def _draw_episodes(lengths: Axes, bumps: Axes, results: Results) -> None:
-    numbers = np.arange(1, len(results.runs) + 1)
-    driven_m = np.array([run.path_m for run in results.runs])
-    missed = np.array([not run.passed for run in results.runs])
-    lengths.plot(numbers, driven_m, ".-", color=PATH, label="driven")
-    if missed.any():
-        lengths.plot(numbers[missed], driven_m[missed], "X", color=CONTACT, label="did not arrive")
-    if results.shortest_m is not None:
-        lengths.axhline(results.shortest_m, color=PLACE, ls="--", label="shortest")
-    lengths.set(xlabel="episode", ylabel="m", title="Length of each episode", ylim=(0, None))
-    lengths.legend()
-    bumps.bar(numbers, [run.reflex_firings for run in results.runs], color=REFLEX)
-    bumps.set(xlabel="episode", title="Times the reflex fired")
-    bumps.set_ylim(0, max(bumps.get_ylim()[1], 1))
-    bumps.yaxis.set_major_locator(MaxNLocator(integer=True))
 
 
 def _points(points: Floats | Iterable[Floats]) -> str:

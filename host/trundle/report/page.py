@@ -1,18 +1,17 @@
 """Filling in the page. Jinja escapes every name, so those from users' files stay text."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from trundle import outputs
-from trundle.policy import explain
-from trundle.policy.explain_fuzzy import fuzzy_usage, route_words
+from trundle.explain import rules as explain
+from trundle.explain.fuzzy import fuzzy_usage, route_words
 from trundle.report.replays import choose_replays, script_data
 from trundle.report.results import Results
-from trundle.sim.score import Run, pass_rate, reflex_counts, reflex_share
-from trundle.sim.trace import Trace
+from trundle.runs.trace import Trace, firings
+from trundle.sim.score import by_kind, count_reflexes, summarise
 from trundle_core import actions, sensing
 
 _MOST_LISTED = 500
@@ -64,24 +63,14 @@ def report_html(results: Results) -> str:
 
 
 def _scores(results: Results) -> list[dict[str, Any]]:
-    drivers: list[tuple[str, Sequence[Run]]] = [("this policy", results.runs)]
-    drivers += results.beside.items()
-    rows = []
-    for kind in dict.fromkeys(run.kind for _, runs in drivers for run in runs):
-        for driver, all_runs in drivers:
-            if runs := [run for run in all_runs if run.kind == kind]:
-                rows.append(
-                    {
-                        "kind": kind,
-                        "driver": driver,
-                        "other": all_runs is not results.runs,
-                        "rate": pass_rate(runs),
-                        "contacts": sum(run.end == "contact" for run in runs),
-                        "firings": sum(run.reflex_firings for run in runs),
-                        "reflex_share": reflex_share(runs),
-                    }
-                )
-    return rows
+    drivers = [("this policy", results.runs), *results.beside.items()]
+    rows = [
+        {"kind": kind, "driver": driver, "other": number > 0, **summarise(part)._asdict()}
+        for number, (driver, runs) in enumerate(drivers)
+        for kind, part in by_kind(runs).items()
+    ]
+    kinds = [row["kind"] for row in rows]
+    return sorted(rows, key=lambda row: kinds.index(row["kind"]))
 
 
 def _judge_facts(results: Results) -> dict[str, str]:
@@ -94,10 +83,10 @@ def _log_facts(results: Results) -> dict[str, str]:
     if results.log is None:
         return {}
     log = results.log
-    by_reflex, firings = reflex_counts(log)
+    by_reflex, fired = count_reflexes(log), firings(log).sum()
     return {
         "Logged": f"{len(log) - 1:,} decisions in {log['t_s'][-1] - log['t_s'][0]:,.0f} s",
-        "The reflex": f"fired {firings} times, and made {by_reflex:,} of the decisions",
+        "The reflex": f"fired {fired} times, and made {by_reflex:,} of the decisions",
     }
 
 

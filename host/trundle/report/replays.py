@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from trundle.explain.rules import ballots, levels_in
 from trundle.grounds import Ground
 from trundle.policy import Policy
-from trundle.policy.explain import ballots, levels_in
 from trundle.policy.votes import states_of
 from trundle.report.results import Results
-from trundle.sim.score import Run
-from trundle.sim.trace import Trace
+from trundle.runs.run import Run
+from trundle.runs.trace import Trace
 from trundle_core import actions
 
 WHOLE_RUNS = 12
@@ -104,17 +104,11 @@ def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str,
         "ballots": [
             {
                 "levels": levels_in(state),
-                "matched": np.flatnonzero(matched).tolist(),
-                "tally": tally,
-                "decider": decider,
+                "matched": np.flatnonzero(cast.matched[number]).tolist(),
+                "tally": cast.tally[number].tolist(),
+                "decider": int(cast.deciders[number]),
             }
-            for state, matched, tally, decider in zip(
-                states.tolist(),
-                cast.matched,
-                cast.tally.tolist(),
-                cast.deciders.tolist(),
-                strict=True,
-            )
+            for number, state in enumerate(states.tolist())
         ],
     }
     return data, int(differing.sum()) if policy else 0

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from trundle.explain.rules import SAMPLE_GROUNDS
 from trundle.grounds import Ground, Point, load_grounds
 from trundle.policy import Policy
-from trundle.policy.explain import SAMPLE_GROUNDS
 from trundle.rover import Rover, load_rover
+from trundle.runs.run import Run
+from trundle.runs.task import GOAL_RADIUS_M
+from trundle.runs.trace import Trace
 from trundle.sim.evaluate import evaluate
-from trundle.sim.goal import GOAL_RADIUS_M
-from trundle.sim.score import Run
-from trundle.sim.trace import Trace
 from trundle.training.search import Generation
 
 _TRIAL_RUNS = 20
@@ -50,13 +50,5 @@ def training_results(
     runs = evaluate(policy, grounds, runs=each, rover=rover, jobs=jobs, keep_traces=True)
     alone = evaluate(Policy(), grounds, runs=each, rover=rover, jobs=jobs)
     facts = {"Generations": str(len(history)), "Tried on": where}
-    return Results(
-        f"Training {name}",
-        policy,
-        rover,
-        grounds,
-        runs,
-        {"reflex alone": alone},
-        history,
-        facts=facts,
-    )
+    title, beside = f"Training {name}", {"reflex alone": alone}
+    return Results(title, policy, rover, grounds, runs, beside, history, facts=facts)

@@ -1,12 +1,11 @@
 """Results from files: a command's `--json` output with its traces, or a rover's log."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from trundle import files
 from trundle.errors import InputError
@@ -15,16 +14,13 @@ from trundle.policy import load_policy
 from trundle.report.replays import worth_replaying
 from trundle.report.results import Results, training_results
 from trundle.rover import load_rover
-from trundle.sim.goal import GOAL_RADIUS_M
-from trundle.sim.score import Judge, Run
-from trundle.sim.trace import path_m, read_trace
+from trundle.runs.run import Run, Size
+from trundle.runs.task import GOAL_RADIUS_M
+from trundle.runs.trace import path_m, read_trace
 from trundle.training.search import Generation
 
 _MAX_BYTES = 200_000_000
 _SAME_M = 0.01  # a trace's coordinates are rounded
-
-Count = Annotated[int, Field(ge=0, le=10**9)]
-Size = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class _Open(BaseModel):
@@ -33,25 +29,12 @@ class _Open(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-class _Run(_Open):
-    ground: str
-    kind: Literal["track", "room", "route"]
-    end: str
-    passed: bool
-    decisions: Count
-    seconds: Size
-    reflex_decisions: Count
-    reflex_firings: Count
-    path_m: Size
-    progress_m: Size | None = None
-    cells: Count | None = None
-    trace: str | None = None
-    why: str | None = None
-    miss_m: Size | None = None
-    judged_by: Judge = "true pose"
+@dataclass(frozen=True)
+class _Run(Run):
+    trace: str | None = None  # type: ignore[assignment]
 
     def run(self) -> Run:
-        return Run(**self.model_dump(exclude={"trace"}))
+        return Run(**vars(replace(self, trace=None)))
 
 
 class _Beside(_Open):
@@ -78,30 +61,12 @@ class _Output(_Open):
     generations: list[Generation] = []
 
 
-def sources(
-    command: str,
-    policy: str | Path | None,
-    rover: str | None,
-    scale: float | None,
-    *,
-    grounds: Sequence[str] = (),
-    goal: Point | None = None,
-    goal_radius_m: float = GOAL_RADIUS_M,
-) -> dict[str, Any]:
+def sources(command: str, policy: str | Path | None, **more: Any) -> dict[str, Any]:
     """The entry that makes a command's JSON output readable by `read_results`.
 
     `grounds` are a training's; a run names its own. The runs of a `route` command are episodes.
     """
-    named = _Sources(
-        version=1,
-        command=command,
-        policy=None if policy is None else str(policy),
-        rover=rover,
-        scale=scale,
-        grounds=list(grounds),
-        goal=goal,
-        goal_radius_m=goal_radius_m,
-    )
+    named = _Sources(version=1, command=command, policy=str(policy) if policy else None, **more)
     return {"sources": named.model_dump(mode="json")}
 
 
@@ -144,10 +109,8 @@ def read_results(
     for number in wanted:
         run, trace_path = runs[number], Path(find(saved.runs[number].trace or ""))
         trace = read_trace(trace_path)
-        if (
-            len(trace) != run.decisions + 1
-            or abs(path_m(trace) - run.path_m) > _SAME_M + run.path_m / 1e4
-        ):
+        moved = abs(path_m(trace) - run.path_m) > _SAME_M + run.path_m / 1e4
+        if moved or len(trace) != run.decisions + 1:
             raise InputError(
                 f"{trace_path}: is not run {number + 1} of {path}; "
                 "a later command has used that folder"

@@ -1,1 +1,1 @@
-"""Learning routes with Fuzzy Sarsa(λ), and the experiments that measure it."""
+"""Learning routes with Fuzzy Sarsa(λ)."""

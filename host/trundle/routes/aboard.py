@@ -1,19 +1,18 @@
 """Episodes that a board drives and learns from. Its stored policy is not touched meanwhile."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from trundle import interrupts
 from trundle.grounds import Ground
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Policy
-from trundle.routes.learner import EPISODE_S, Episode, episode_seeds
-from trundle.sim.evaluate import Outing
-from trundle.sim.goal import Task
+from trundle.routes.learner import EPISODE_S, episode_seeds
+from trundle.runs.run import Run
+from trundle.runs.task import Setup, Task
 from trundle.sim.score import score
 from trundle.virtual.board import VirtualBoard
-from trundle.virtual.evaluate import drive_outing
+from trundle.virtual.evaluate import drive_on_board
 from trundle_core import controller, protocol
 
 
@@ -39,34 +38,28 @@ class BoardLearner:
         task: Task,
         seconds: float = EPISODE_S,
         going: Callable[[], bool] = lambda: True,
-    ) -> Episode:
+    ) -> Run:
         """A physical rover has no true pose, so its run is judged by its own odometry.
 
         `going` is asked often while one drives, and stops it by returning False.
         """
-        board, order = self._board, self._order(task, seconds)
+        board, task = self._board, task.within(seconds)
+        setup = Setup(ground, task.start, next(self._seeds), seconds, task)
+        order = Order.for_trial(setup, controller.LEARN_FSL)
         board.try_out(self._policy)  # it may have been reset while it was carried
         try:
             if self.needs_carrying:
-                journey = board.drive(order, lambda _: going())
-                run = score(
-                    ground,
-                    journey.trace(),
-                    journey.outcome,
-                    seconds,
-                    self._radius_m,
-                    order.task,
-                    "odometry",
-                )
+                log = board.drive(order, lambda _: going())
+                run = score(setup, log.trace(), log.outcome, self._radius_m, "odometry")
             else:
-                run, journey = drive_outing(board, Outing(ground, task.start, order.seed), order)
+                run, log = drive_on_board(board, setup, order)
         except KeyboardInterrupt:
             self._fetch()
             raise
         self._fetch()
-        if run.end != "contact" and journey.status.state != protocol.STALLED:
-            journey.check(board.name)
-        return Episode(run)
+        if run.end != "contact" and log.status.state != protocol.STALLED:
+            log.check(board.name)
+        return run
 
     def leave_to_button(self, task: Task, seconds: float = EPISODE_S) -> None:
         """Each press of the button drives one episode, until a reset or the next command.
@@ -74,14 +67,9 @@ class BoardLearner:
         No host is there to take what it learns, so the board stores it.
         """
         self._board.push(self._policy)
-        self._board.arm(
-            replace(self._order(task, seconds), trial=False, set_aside=False, keep=True)
-        )
+        seed, task = next(self._seeds), task.within(seconds)
+        self._board.arm(Order(seconds, controller.LEARN_FSL, seed, keep=True, task=task))
 
     def _fetch(self) -> None:
         with interrupts.deferred():
             self._policy = self._board.pull(working=True)
-
-    def _order(self, task: Task, seconds: float) -> Order:
-        seed, task = next(self._seeds), task.within(seconds)
-        return Order(seconds, controller.LEARN_FSL, seed, trial=True, set_aside=True, task=task)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,31 +11,18 @@ from trundle.policy import Policy
 from trundle.policy.brain import make_brain, policy_of
 from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
-from trundle.sim.body import NOISY, Noise, make_body, place
-from trundle.sim.evaluate import Driver
-from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import drive_route, stop_of
-from trundle.sim.scene import scene_of
-from trundle.sim.score import Run, score
-from trundle.sim.trace import blank_trace, slots_in
-from trundle_core import controller, fsl, pilot, rng
+from trundle.runs.run import Run
+from trundle.runs.task import GOAL_RADIUS_M, Setup, Task
+from trundle.sim.body import NOISY, Noise
+from trundle.sim.run import Driver
+from trundle.sim.simulation import Simulation
+from trundle_core import controller, fsl, rng
 
 EPISODES = 24
 EPISODE_S = 300
 MAX_LEARNING_S = 1_000_000  # in all of a command's episodes, whose traces are kept
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Episode:
-    run: Run
-    steps: int | None = None  # the learner's, a stride each; a board does not report them
-
-    @property
-    def stopped(self) -> bool:
-        """Of itself, because its odometry said that it was there."""
-        return self.run.end in ("goal", "missed")
 
 
 def plan_task(
@@ -94,13 +80,11 @@ class Learner:
     def __init__(
         self, policy: Policy, rover: Rover | None = None, noise: Noise = NOISY, seed: int = 0
     ) -> None:
-        rover = rover or load_rover()
-        self._brain = make_brain(policy, rover)
-        self._body, self._radius_m = make_body(rover, noise), rover.body.radius_m
+        self._simulation = Simulation(policy, rover, noise)
         self._seeds = episode_seeds(seed, policy)
 
     def policy(self) -> Policy:
-        return policy_of(self._brain)
+        return policy_of(self._simulation.brain)
 
     def episode(
         self,
@@ -108,20 +92,13 @@ class Learner:
         task: Task,
         seconds: float = EPISODE_S,
         learning: bool = True,
-        driver: Driver = drive_route,
-    ) -> Episode:
-        """`driver` stands in for `run.drive_route`, as a tutor does."""
-        brain, body, seed = self._brain, self._body, next(self._seeds)
-        x_m, y_m, heading_deg = map(float, task.start)
-        place(body, x_m, y_m, heading_deg, seed)
-        controller.start(brain, seed, controller.LEARN_FSL if learning else 0)
+        driver: Driver | None = None,
+    ) -> Run:
+        """`driver` stands in for the rover's own choices, as a tutor does."""
         # Only what learns needs the core to end its episode before time does.
         task = task.within(seconds) if learning else task
-        controller.aim(brain, *task.integers())
-        trace = blank_trace(seconds)
-        trace = trace[: driver(scene_of(ground), body, brain, trace, slots_in(seconds))].copy()
-        run = score(ground, trace, stop_of(body, brain), seconds, self._radius_m, task)
-        return Episode(run, int(brain[controller.EPISODE][pilot.STEPS]))
+        setup = Setup(ground, task.start, next(self._seeds), seconds, task)
+        return self._simulation.drive(setup, learning * controller.LEARN_FSL, driver)
 
 
 def learn_route(
@@ -132,7 +109,7 @@ def learn_route(
     *,
     rover: Rover | None = None,
     seed: int = 0,
-) -> tuple[Policy, list[Episode]]:
+) -> tuple[Policy, list[Run]]:
     """The policy with the route in it, and the episodes that it took."""
     learner = Learner(begun(policy, ground, task), rover, seed=seed)
     driven = [learner.episode(ground, task) for _ in range(episodes)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of, turns_of
-from trundle.sim.goal import Task
+from trundle.runs.task import Task
 
 _SLACK_M = 1e-6  # so that a path may run along the edge of the floor
 

@@ -3,24 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 
 from trundle.grounds import Ground, Point, Pose
 from trundle.policy.model import Route
-from trundle.sim.compiled import Record
-from trundle.sim.evaluate import Driver
-from trundle.sim.goal import Task
-from trundle.sim.run import advance
-from trundle.sim.scene import Scene
-from trundle.sim.trace import Trace
+from trundle.runs.task import Task
+from trundle.sim.run import Driver, Rig, advance, believed_pose
 from trundle.tables import read_table
 from trundle_core import actions, controller, odometry, prior
-
-if TYPE_CHECKING:
-    from trundle_core.controller import Brain
 
 # Given the true pose and the one by odometry: an action, or None to let the rover decide.
 Tutor = Callable[[Pose, Pose], int | None]
@@ -43,24 +35,17 @@ _ARROWS = {"\x1b[A": "w", "\x1b[D": "a", "\x1b[C": "d", "W": "w"}
 def tutored(tutor: Tutor, passed: list[tuple[Pose, Pose]] | None = None) -> Driver:
     """`passed` is given both poses at each decision."""
 
-    def drive(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
-        status, pose = brain[controller.STATUS], brain[controller.POSE]
-        while advance(scene, body, brain, trace, slots) and not status[controller.ENDED]:
-            poses = (
-                Pose(float(body["x"]), float(body["y"]), math.degrees(body["heading"])),
-                Pose(
-                    odometry.x_mm(pose) / 1000,
-                    odometry.y_mm(pose) / 1000,
-                    odometry.heading(pose) * 360 / odometry.TURN,
-                ),
-            )
+    def drive(rig: Rig) -> None:
+        body, brain = rig.body, rig.brain
+        while advance(rig) and not brain[controller.STATUS][controller.ENDED]:
+            true = Pose(float(body["x"]), float(body["y"]), math.degrees(body["heading"]))
+            poses = true, believed_pose(brain)
             if passed is not None:
                 passed.append(poses)
             if (action := tutor(*poses)) is None:
                 controller.decide(brain)
             else:
                 controller.obey(brain, action)
-        return int(status[controller.DECISIONS]) + 1
 
     return drive
 

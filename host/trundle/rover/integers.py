@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from trundle.rover.description import Rover, Sensor
-from trundle_core import odometry, sensing
+from trundle_core import motion, odometry, sensing
 
 _PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 2_000}  # the L298N switches slowly
 _MOVING_M = 0.003  # a wheel that has rolled this far is not stalled
@@ -54,30 +54,33 @@ def _schedule(rover: Rover) -> list[int]:
     return [sonars[slot % len(sonars)] | infrared[slot % 2] for slot in slots]
 
 
-def _arcs(rover: Rover) -> list[list[int]]:
+def _arcs(rover: Rover) -> list[tuple[int, ...]]:
     """Forward speed, swing and closing angle for each of the core's actions."""
     pace = rover.pace
     lag_s2_m = 1 / (2 * rover.wheels.acceleration_m_s2)
 
-    def turn(forward_m_s: float, degrees: int) -> list[int]:
+    def arc(forward_m_s: float, swing_m_s: float = 0, radians: float = 0) -> tuple[int, ...]:
+        angle = round(radians / math.tau * odometry.TURN)
+        return motion.ARC(forward_mm_s=milli(forward_m_s), swing_mm_s=milli(swing_m_s), angle=angle)
+
+    def turn(forward_m_s: float, degrees: int) -> tuple[int, ...]:
         # It goes on turning while each wheel gets back to the speed ahead, and the end of the
         # arc is seen half a slot late on average.
         inner, outer = (pace.ahead_m_s - forward_m_s + way * pace.swing_m_s for way in (1, -1))
         lead_m = (inner * abs(inner) - outer * abs(outer)) * lag_s2_m
         coast = (lead_m + pace.swing_m_s * sensing.SLOT_MS / 1000) / rover.body.track_m
         closing = max(math.radians(abs(degrees)) - coast, math.radians(5))
-        swing_mm_s = milli(math.copysign(pace.swing_m_s, degrees))
-        return [milli(forward_m_s), swing_mm_s, round(closing / math.tau * odometry.TURN)]
+        return arc(forward_m_s, math.copysign(pace.swing_m_s, degrees), closing)
 
     return [
-        [milli(pace.ahead_m_s), 0, 0],
+        arc(pace.ahead_m_s),
         turn(pace.turn30_m_s, -30),
         turn(pace.turn60_m_s, -60),
         turn(pace.turn30_m_s, 30),
         turn(pace.turn60_m_s, 60),
-        [0, milli(pace.spin_m_s), 0],
-        [0, -milli(pace.spin_m_s), 0],
-        [0, 0, 0],
+        arc(0, pace.spin_m_s),
+        arc(0, -pace.spin_m_s),
+        arc(0),
     ]
 
 

@@ -6,19 +6,11 @@ from numbers import Real
 
 import numpy as np
 
+from trundle.compiled import Record, compiled, inlined
 from trundle.errors import InputError
 from trundle.rover import Rover
 from trundle.sim import geometry
-from trundle.sim.compiled import Record, compiled, inlined
-from trundle.sim.scene import (
-    IR_LISTS,
-    IR_REACH_M,
-    SECTORS,
-    SONAR_LISTS,
-    SONAR_REACH_M,
-    Scene,
-    span,
-)
+from trundle.sim.scene import IR_LISTS, IR_REACH_M, SECTORS, SONAR_LISTS, SONAR_REACH_M, Scene, span
 from trundle_core import sensing
 
 LONGEST_STEP_S = sensing.SLOT_MS / 1000
@@ -40,9 +32,7 @@ class Noise:
 
     def __post_init__(self) -> None:
         for name, size in vars(self).items():
-            most = {"cone_deg": 7.5, "lost_echoes": 1}.get(
-                name, 0.5
-            )  # a scene allows no wider cone
+            most = {"cone_deg": 7.5, "lost_echoes": 1}.get(name, 0.5)  # no scene has a wider cone
             if not isinstance(size, Real) or not 0 <= float(size) <= most:
                 raise InputError(f"noise: {name} is from 0 to {most}, not {size!r}")
 
@@ -56,17 +46,8 @@ _SENSOR = np.dtype(
 _FIXED = ("radius", "per_track", "top_speed", "acceleration", "lag", "left_per_m", "right_per_m")
 _BUILT = ("left_size", "right_size")  # true over believed
 _NOISE = tuple(f"noise_{name}" for name in vars(NOISY))
-_RUN = (
-    "x",
-    "y",
-    "heading",
-    "cos",
-    "sin",
-    "left_speed",
-    "right_speed",
-    "left_counts",
-    "right_counts",
-)
+_POSE = ("x", "y", "heading", "cos", "sin")
+_RUN = (*_POSE, "left_speed", "right_speed", "left_counts", "right_counts")
 _DRAWN = ("left_scale", "right_scale", "turn_gain", "slip_gain", "redraw_s")
 _BODY = np.dtype(
     [(name, "f8") for name in (*_FIXED, *_BUILT, *_NOISE, *_RUN, *_DRAWN)]
@@ -139,11 +120,11 @@ def read(scene: Scene, body: Record, number: int) -> int:
     ux = sensor.cos * body.cos - sensor.sin * body.sin
     uy = sensor.cos * body.sin + sensor.sin * body.cos
     if sensor.lists == SONAR_LISTS:
-        range_m = geometry.echo(scene, first, end, x, y, ux, uy, sensor.cone, SONAR_REACH_M)
+        range_m = geometry.echo(scene, (first, end), (x, y, ux, uy), sensor.cone, SONAR_REACH_M)
         if range_m >= SONAR_REACH_M or error(body) + 1 < 2 * body.noise_lost_echoes:
             return sensing.NOTHING
     else:
-        range_m = geometry.ray(scene, first, end, x, y, ux, uy, IR_REACH_M)
+        range_m = geometry.ray(scene, (first, end), (x, y, ux, uy), IR_REACH_M)
         if not _IR_BLIND_M <= range_m < IR_REACH_M:
             return sensing.NOTHING
     return max(int((range_m + body.noise_range_m * error(body)) * 1000 + 0.5), 0)

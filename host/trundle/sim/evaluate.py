@@ -2,68 +2,25 @@
 
 import math
 import os
-import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
-from trundle.policy.brain import make_brain
 from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
-from trundle.sim.body import NOISY, Noise, make_body, place
-from trundle.sim.compiled import Record
-from trundle.sim.goal import GOAL_RADIUS_M, Task
-from trundle.sim.run import drive, drive_route, stop_of
-from trundle.sim.scene import Scene, scene_of
-from trundle.sim.score import FULL_RUN_S, Run, score
-from trundle.sim.trace import Trace, blank_trace, slots_in
-from trundle_core import controller, rng
+from trundle.runs.run import Run
+from trundle.runs.task import FULL_RUN_S, GOAL_RADIUS_M, Setup, check_runs, draw_setups
+from trundle.runs.trace import slots_in
+from trundle.sim.body import NOISY, Noise
+from trundle.sim.run import Driver
+from trundle.sim.simulation import Simulation
 
-if TYPE_CHECKING:
-    from trundle_core.controller import Brain
-
-MAX_RUNS = 100_000
-
-_BATCH_S = 15_000  # of driving, handed to a worker at once
+_BATCH_SLOTS = 500_000  # of driving, handed to a worker at once
 _LARGEST_BATCH = 25
-
-Driver = Callable[[Scene, Record, "Brain", Trace, int], int]
-
-
-class Outing(NamedTuple):
-    """Where a run starts, and the seed of its noise."""
-
-    ground: Ground
-    start: Pose
-    seed: int
-
-
-def plan_outings(
-    ground: Ground, rover: Rover, runs: int, seed: int, start: Pose | None = None
-) -> list[Outing]:
-    """They depend on the ground's shape and `seed` alone, not on its name or its company."""
-    shape = zlib.crc32(np.append(ground.walls[:, :2], ground.posts).round(3).tobytes())
-    places, noises = np.random.default_rng([seed, shape]).spawn(2)
-    radius_m = rover.body.radius_m
-    ground.check_places(radius_m, start)
-    starts = [start] * runs if start else ground.random_starts(radius_m, runs, places)
-    seeds = noises.integers(rng.PERIOD, size=runs).tolist()
-    return [Outing(ground, pose, noise) for pose, noise in zip(starts, seeds, strict=True)]
-
-
-def check_runs(runs: int, grounds: int) -> None:
-    if runs < 1 or runs * grounds > MAX_RUNS:
-        raise InputError(
-            f"{runs:,} runs on each of {grounds:,} grounds: the limit is 1 to {MAX_RUNS:,} in all"
-        )
 
 
 def worker_pool(jobs: int | None) -> ThreadPoolExecutor:
@@ -97,36 +54,18 @@ def evaluate(
     `on_run` is given each run in order, with its trace.
     """
     check_runs(runs, len(grounds))
-    slots = slots_in(seconds)
-    driver = driver or (drive_route if goal else drive)
-    truth = rover or load_rover()
-    body = make_body(truth, noise, believed)
-
-    def drive_out(outing: Outing, scene: Scene, brain: "Brain") -> Run:
-        own_brain, own_body = tuple(np.array(part) for part in brain), body.copy()
-        trace = blank_trace(seconds)
-        x_m, y_m, heading_deg = map(float, outing.start)
-        place(own_body, x_m, y_m, heading_deg, outing.seed)
-        controller.start(own_brain, outing.seed, 0)
-        task = goal and Task(outing.start, goal, goal_radius_m)
-        if task:
-            controller.aim(own_brain, *task.integers())
-        rows = driver(scene, own_body, own_brain, trace, slots)
-        stop = stop_of(own_body, own_brain)
-        return score(outing.ground, trace[:rows].copy(), stop, seconds, truth.body.radius_m, task)
-
-    def visit(outings: list[Outing], brain: "Brain") -> list[Run]:
-        scene = scene_of(outings[0].ground)
-        return [drive_out(outing, scene, brain) for outing in outings]
-
-    brain_of = cache(lambda rules: make_brain(rules, believed or truth))
-    batches, size = [], min(math.ceil(_BATCH_S / seconds), _LARGEST_BATCH)
+    rover = rover or load_rover()
+    simulation_of = cache(lambda rules: Simulation(rules, rover, noise, believed))
+    batches, size = [], min(math.ceil(_BATCH_SLOTS / slots_in(seconds)), _LARGEST_BATCH)
     for ground in grounds:
-        outings = plan_outings(ground, truth, runs, seed, start)
-        if goal:
-            ground.check_places(truth.body.radius_m, outings[0].start, goal)
-        brain = brain_of(for_ground(policy, ground) if goal else policy)
-        batches += [(outings[first : first + size], brain) for first in range(0, runs, size)]
+        setups = draw_setups(
+            ground, rover.body.radius_m, runs, seed, seconds, start, goal, goal_radius_m
+        )
+        simulation = simulation_of(for_ground(policy, ground) if goal else policy)
+        batches += [(simulation, setups[first : first + size]) for first in range(0, runs, size)]
+
+    def visit(simulation: Simulation, setups: list[Setup]) -> list[Run]:
+        return [simulation.twin().drive(setup, driver=driver) for setup in setups]
 
     results: list[Run] = []
     # Only a few batches are ahead of the caller, or their traces would fill the memory.

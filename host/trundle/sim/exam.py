@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from trundle.grounds import Ground
-from trundle.grounds.generated import GENERATORS, generate
+from trundle.grounds.generated import by_turns
 from trundle.policy import Policy
 from trundle.rover import Rover
+from trundle.runs.run import Run
+from trundle.runs.task import FULL_RUN_S, Task
 from trundle.sim.evaluate import evaluate
-from trundle.sim.goal import Task
-from trundle.sim.score import FULL_RUN_S, Run, pass_rate, reflex_share
+from trundle.sim.score import by_kind, pass_rate, reflex_share
 
 _UNSEEN = 2**62  # added to a seed, it gives grounds and noise that no training draws
 _GROUNDS_OF_A_KIND = 100
@@ -48,8 +49,8 @@ class Exam:
         if old == new:
             return Verdict(worse=False, better=False, scores="it is unchanged")
         worse, gained, differing, scores = False, 0, 0, []
-        for kind in dict.fromkeys(run.kind for run in self._runs(old)):
-            before, after = ([r for r in self._runs(p) if r.kind == kind] for p in (old, new))
+        for kind, before in by_kind(self._runs(old)).items():
+            after = by_kind(self._runs(new))[kind]
             gain = pass_rate(after).passed - pass_rate(before).passed
             split = sum(a.passed != b.passed for a, b in zip(before, after, strict=True))
             words = f"{pass_rate(after).share:.1%} of {kind}s against {pass_rate(before).share:.1%}"
@@ -72,11 +73,8 @@ class Exam:
 
     @cached_property
     def _grounds(self) -> Sequence[Ground]:
-        return self._named[:: len(self._named) // (_RUNS + 1) + 1] or [
-            generate(kind, number, self._seed)
-            for kind in GENERATORS
-            for number in range(_GROUNDS_OF_A_KIND)
-        ]
+        sample = self._named[:: len(self._named) // (_RUNS + 1) + 1]
+        return sample or by_turns(_GROUNDS_OF_A_KIND, self._seed)
 
     def _runs(self, policy: Policy) -> list[Run]:
         if policy not in self._sat:

@@ -2,10 +2,10 @@
 
 import math
 
-import numpy as np
+from trundle.compiled import Record, inlined
+from trundle.sim.scene import TOUCH_LIST, Scene, Span, gap_squared, span
 
-from trundle.sim.compiled import Record, inlined
-from trundle.sim.scene import TOUCH_LIST, Scene, gap_squared, span
+Beam = tuple[float, float, float, float]  # from x and y, along a unit vector
 
 MISS_M = 1e3
 
@@ -16,17 +16,9 @@ _GRAZE_M = 1e-3
 
 
 @inlined
-def ray(
-    scene: Scene,
-    first: np.uint64,
-    end: np.uint64,
-    x: float,
-    y: float,
-    ux: float,
-    uy: float,
-    reach: float,
-) -> float:
-    """The distance to the first surface along a unit vector, or `reach` if none is nearer."""
+def ray(scene: Scene, listed: Span, beam: Beam, reach: float) -> float:
+    """The distance to the first surface, or `reach` if none is nearer."""
+    (first, end), (x, y, ux, uy) = listed, beam
     for at in range(first, end):
         entry = scene.entries[at]
         if entry.nearest >= reach:
@@ -46,18 +38,9 @@ def ray(
 
 
 @inlined
-def echo(
-    scene: Scene,
-    first: np.uint64,
-    end: np.uint64,
-    x: float,
-    y: float,
-    ux: float,
-    uy: float,
-    cone: float,
-    reach: float,
-) -> float:
+def echo(scene: Scene, listed: Span, beam: Beam, cone: float, reach: float) -> float:
     """The distance to the nearest echo in a cone, whose half-angle has the tangent `cone`."""
+    (first, end), (x, y, ux, uy) = listed, beam
     for at in range(first, end):
         entry = scene.entries[at]
         if entry.nearest >= reach:
@@ -76,7 +59,7 @@ def echo(
                 toward_x = (ahead * ux - aside * uy) / distance
                 toward_y = (ahead * uy + aside * ux) / distance
                 clear = distance - _GRAZE_M
-                if ray(scene, first, end, x, y, toward_x, toward_y, clear) < clear:
+                if ray(scene, listed, (x, y, toward_x, toward_y), clear) < clear:
                     continue
             reach = distance
     return reach
@@ -91,14 +74,10 @@ def _wall_echo(
     into_x = -(wall.nx * ux + wall.ny * uy)
     into_y = -(wall.ny * ux - wall.nx * uy)
     if into_x > 0.7:
-        low = max(
-            low,
-            (into_y * _ECHO_COS - into_x * _ECHO_SIN) / (into_x * _ECHO_COS + into_y * _ECHO_SIN),
-        )
-        high = min(
-            high,
-            (into_y * _ECHO_COS + into_x * _ECHO_SIN) / (into_x * _ECHO_COS - into_y * _ECHO_SIN),
-        )
+        cos_x, cos_y = into_x * _ECHO_COS, into_y * _ECHO_COS
+        sin_x, sin_y = into_x * _ECHO_SIN, into_y * _ECHO_SIN
+        low = max(low, (cos_y - sin_x) / (cos_x + sin_y))
+        high = min(high, (cos_y + sin_x) / (cos_x - sin_y))
     elif wall.nx != 0 or wall.ny != 0:  # a speck on a map has no normal, and always echoes
         return MISS_M, 0.0
     dx = wall.dx * ux + wall.dy * uy

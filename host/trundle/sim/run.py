@@ -1,25 +1,38 @@
 """The core driving a simulated body, slot by slot as the firmware would."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from trundle.sim.body import LONGEST_STEP_S, read, roll, take_counts
-from trundle.sim.compiled import Record, compiled, inlined
+from trundle.compiled import Record, compiled, inlined
+from trundle.grounds import Pose
+from trundle.runs.trace import Trace
+from trundle.sim.body import LONGEST_STEP_S, place, read, roll, take_counts
 from trundle.sim.scene import Scene
-from trundle.sim.trace import Trace
-from trundle_core import controller, sensing
+from trundle_core import controller, odometry, sensing
+from trundle_core.declare import Brain, ptr32
 
-if TYPE_CHECKING:
-    from trundle_core.controller import Brain
+
+class Rig(NamedTuple):
+    """A run in progress. It lasts `slots`, and `trace` has a row for each decision."""
+
+    scene: Scene
+    body: Record
+    brain: Brain
+    trace: Trace
+    slots: int
+
+
+Driver = Callable[[Rig], None]
 
 
 @inlined
-def advance(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> bool:
+def advance(rig: Rig) -> bool:
     """Carry out the action just chosen. Return True if a decision is due, False if the run is over.
 
-    Call `body.place` and `controller.start` first, and `controller.decide` or `controller.obey`
-    after each True. The run ends on contact or after `slots`; `trace` has a row for each decision.
+    Call `set_out` first, and `controller.decide` or `controller.obey` after each True.
     """
+    scene, body, brain, trace, slots = rig
     status, senses = brain[controller.STATUS], brain[controller.SENSES]
     row = trace[status[controller.DECISIONS]]
     row.action, row.layer = status[controller.ACTION], status[controller.LAYER]
@@ -47,29 +60,43 @@ def advance(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int
 
 
 @compiled
-def drive(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
-    """A whole run with no goal, under the brain's own policy. Return the rows of `trace` filled."""
-    # Calls copy a tuple, so leaving out the arrays that only routes use saves time.
-    parts = brain[: controller.FUZZY_RULES]
-    while advance(scene, body, parts, trace, slots):
-        controller.roam(parts)
-    return brain[controller.STATUS][controller.DECISIONS] + 1
+def set_out(
+    body: Record, brain: Brain, start: tuple[float, float, float], seed: int, learning: int
+) -> None:
+    place(body, start[0], start[1], start[2], seed)
+    controller.start(brain, seed, learning)
 
 
 @compiled
-def drive_route(scene: Scene, body: Record, brain: "Brain", trace: Trace, slots: int) -> int:
+def drive(rig: Rig) -> None:
+    """A whole run with no goal, under the brain's own policy."""
+    # Calls copy a tuple, so leaving out the arrays that only routes use saves time.
+    light = Rig(rig.scene, rig.body, rig.brain[: controller.FUZZY_RULES], rig.trace, rig.slots)
+    while advance(light):
+        controller.roam(light.brain)
+
+
+@compiled
+def drive_route(rig: Rig) -> None:
     """As `drive`, after `controller.aim`. It is over once the rover has stopped of itself."""
-    status = brain[controller.STATUS]
-    while advance(scene, body, brain, trace, slots) and not status[controller.ENDED]:
-        controller.decide(brain)
-    return status[controller.DECISIONS] + 1
+    while advance(rig) and not rig.brain[controller.STATUS][controller.ENDED]:
+        controller.decide(rig.brain)
 
 
-def stop_of(body: Record, brain: "Brain") -> str:
-    """What ended a run, as `score` takes it."""
-    ended = {controller.ARRIVED: "arrived", controller.GAVE_UP: "gave up"}
-    by_itself = ended.get(brain[controller.STATUS][controller.ENDED], "timeout")
-    return "contact" if body["contact"] else by_itself
+def believed_pose(brain: Brain) -> Pose:
+    pose = brain[controller.POSE]
+    heading_deg = odometry.heading(pose) * 360 / odometry.TURN
+    return Pose(odometry.x_mm(pose) / 1000, odometry.y_mm(pose) / 1000, heading_deg)
+
+
+def obeying(choose: Callable[[Any, ptr32], int]) -> Callable[..., None]:
+    """A driver whose rules are `choose(memory, senses)`. It takes `memory` first."""
+
+    def driver(memory: Any, rig: Rig) -> None:
+        while advance(rig):
+            controller.obey(rig.brain, choose(memory, rig.brain[controller.SENSES]))
+
+    return compiled(driver)
 
 
 @inlined

@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.compiled import Record, compiled, inlined
 from trundle.grounds import Ground
-from trundle.sim.compiled import Record, compiled, inlined
+
+Span = tuple[np.uint64, np.uint64]
 
 SONAR_REACH_M = 1.05  # beyond the core's cap on ranges, noise included
 IR_REACH_M = 0.8
@@ -82,7 +84,7 @@ def _pieces(ground: Ground) -> NDArray[Any]:
 
 
 @inlined
-def span(scene: Scene, x: float, y: float, which: int) -> tuple[np.uint64, np.uint64]:
+def span(scene: Scene, x: float, y: float, which: int) -> Span:
     """Where list `which` of the cell that holds a point begins and ends in `entries`."""
     row = np.uint64(np.int64((y - scene.y_m) * (1 / _CELL_M)))
     column = np.uint64(np.int64((x - scene.x_m) * (1 / _CELL_M)))

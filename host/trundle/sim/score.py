@@ -1,53 +1,26 @@
 """Scores that pair safety with progress, since a rover that stands still never crashes."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.compiled import compiled
 from trundle.grounds import Ground, Point
 from trundle.grounds.ground import Floats
-from trundle.sim.compiled import compiled
-from trundle.sim.goal import Task
+from trundle.runs.run import Judge, Run
+from trundle.runs.task import FULL_RUN_S, Setup, Task
+from trundle.runs.trace import Trace, firings, path_m
 from trundle.sim.scene import gap_squared
-from trundle.sim.trace import Trace, path_m
 from trundle_core import actions
 
-FULL_RUN_S = 600
 TRACK_PROGRESS_M = 60
 ROOM_CELL_M = 0.5
 ROOM_CELLS_PER_M2 = 2
 ROOM_MOST_CELLS = 100
 ROOM_REFLEX_SHARE = 0.05
-
-Judge = Literal["true pose", "odometry"]
-
-
-@dataclass(frozen=True)
-class Run:
-    ground: str
-    kind: Literal["track", "room", "route"]
-    end: str  # docs/simulator.md lists the ways
-    passed: bool
-    decisions: int
-    seconds: float
-    reflex_decisions: int
-    reflex_firings: int
-    path_m: float
-    progress_m: float | None  # net, round a track
-    cells: int | None  # visited, in a room
-    trace: Trace | None = field(default=None, repr=False, compare=False)
-    why: str | None = None  # it failed
-    miss_m: float | None = None  # from a route's goal to where it ended
-    judged_by: Judge = "true pose"
-
-    @property
-    def end_words(self) -> str:
-        if self.judged_by == "odometry" and self.end == "goal":
-            return "goal, by its own reckoning"
-        return "ran its time" if self.end == "timeout" and self.kind != "route" else self.end
 
 
 class Rate(NamedTuple):
@@ -72,12 +45,35 @@ class Rate(NamedTuple):
         return f"{self.passed}/{self.runs} = {self.share:.1%} ({low:.1%} to {high:.1%})"
 
 
-def pass_rate(runs: list[Run]) -> Rate:
+class Summary(NamedTuple):
+    rate: Rate
+    contacts: int
+    reflex_share: float
+    reflex_firings: int
+    mean_speed_m_s: float
+
+
+def pass_rate(runs: Sequence[Run]) -> Rate:
     return Rate(sum(run.passed for run in runs), len(runs))
 
 
-def reflex_share(runs: list[Run]) -> float:
+def reflex_share(runs: Sequence[Run]) -> float:
     return sum(run.reflex_decisions for run in runs) / max(sum(run.decisions for run in runs), 1)
+
+
+def summarise(runs: Sequence[Run]) -> Summary:
+    return Summary(
+        pass_rate(runs),
+        sum(run.end == "contact" for run in runs),
+        reflex_share(runs),
+        sum(run.reflex_firings for run in runs),
+        sum(run.path_m for run in runs) / (sum(run.seconds for run in runs) or 1),
+    )
+
+
+def by_kind(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    kinds = dict.fromkeys(run.kind for run in runs)
+    return {kind: [run for run in runs if run.kind == kind] for kind in kinds}
 
 
 def blank_cells(ground: Ground) -> NDArray[np.bool_]:
@@ -90,19 +86,11 @@ def blank_cells(ground: Ground) -> NDArray[np.bool_]:
 
 
 def score(
-    ground: Ground,
-    trace: Trace,
-    stop: str,
-    seconds: float,
-    radius_m: float,
-    task: Task | None = None,
-    judged_by: Judge = "true pose",
+    setup: Setup, trace: Trace, stop: str, radius_m: float, judged_by: Judge = "true pose"
 ) -> Run:
-    """Judge a run that was given `seconds`. A short run is asked for progress in proportion.
-
-    `stop` is what ended it: `contact`, or one of `protocol.STATES`.
-    """
-    decisions, (reflex_decisions, firings) = len(trace) - 1, reflex_counts(trace)
+    """`stop` is `contact`, or one of `protocol.STATES`. A short run is asked for less progress."""
+    ground, _, _, seconds, task = setup
+    decisions, reflex_decisions = len(trace) - 1, count_reflexes(trace)
     took_s, x_m, y_m = trace[-1].item()[:3]
     where = f"at ({x_m:.2f}, {y_m:.2f}) after {took_s:.0f} s"
     kind: Literal["track", "room", "route"]
@@ -142,7 +130,7 @@ def score(
         decisions=decisions,
         seconds=round(took_s, 3),
         reflex_decisions=reflex_decisions,
-        reflex_firings=firings,
+        reflex_firings=int(firings(trace).sum()),
         path_m=path_m(trace),
         progress_m=progress_m,
         cells=cells,
@@ -169,16 +157,11 @@ def _route_end(
 
 
 @compiled
-def reflex_counts(trace: Trace) -> tuple[int, int]:
-    """How many decisions the reflex made, and how many times it took over."""
-    decisions = firings = 0
-    acting = False
+def count_reflexes(trace: Trace) -> int:
+    decisions = 0
     for number in range(1, len(trace)):
-        acts = trace[number].layer == actions.REFLEX
-        decisions += acts
-        firings += acts and not acting
-        acting = acts
-    return decisions, firings
+        decisions += trace[number].layer == actions.REFLEX
+    return decisions
 
 
 @compiled

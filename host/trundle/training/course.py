@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.compiled import Record
 from trundle.grounds import Ground, Pose
-from trundle.grounds.generated import GENERATORS, generate
+from trundle.grounds.generated import GENERATORS, by_turns
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain
 from trundle.rover import Rover
+from trundle.runs.trace import ROW, slots_in
 from trundle.sim.body import make_body
-from trundle.sim.compiled import Record
 from trundle.sim.scene import scene_of
 from trundle.sim.score import blank_cells
-from trundle.sim.trace import ROW, slots_in
 from trundle.training.fitness import VERDICT, Arena, Case
 from trundle_core import rng
 
@@ -33,32 +33,15 @@ _COPIES = 4
 _TROUBLESOME_SHARE = 0.2  # of the rivals
 _TROUBLESOME_KEPT = 150
 
-# As `fitness.try_rule_sets`: drives one case with each of some genomes.
-Trial = Callable[..., None]
-
-
-class Entry(NamedTuple):
-    ground: int
-    body: int
-    case: Case
-
 
 def training_grounds(count: int, seed: int) -> list[Ground]:
     """Generated tracks and rooms by turns, none of which a user can name."""
-    return [
-        generate(kind, number, TRAINING_STREAM + seed)
-        for number in range(count // len(GENERATORS))
-        for kind in GENERATORS
-    ]
+    return by_turns(count // len(GENERATORS), TRAINING_STREAM + seed)
 
 
 class Course:
     def __init__(
-        self,
-        grounds: Sequence[Ground],
-        rover: Rover,
-        random: np.random.Generator,
-        pool: Executor,
+        self, grounds: Sequence[Ground], rover: Rover, random: np.random.Generator, pool: Executor
     ) -> None:
         self._random, self._pool = random, pool
         self._brain = make_brain(Policy(), rover)
@@ -72,12 +55,12 @@ class Course:
 
         self._grounds = list(pool.map(prepare, grounds, random.spawn(len(grounds))))
         self._next = 0
-        self._hard: list[Entry] = []
+        self._hard: list[Case] = []
         self._troublesome: list[int] = []
 
-    def fresh(self, count: int, seconds: float) -> list[Entry]:
+    def fresh(self, count: int, seconds: float) -> list[Case]:
         """Runs from random starts on each ground in turn, and every fourth on a troublesome one."""
-        entries = []
+        cases = []
         for number in range(count):
             if self._troublesome and number % 4 == 3:
                 ground = self._troublesome[self._random.integers(len(self._troublesome))]
@@ -85,51 +68,56 @@ class Course:
                 ground = self._next = (self._next + 1) % len(self._grounds)
             starts = self._grounds[ground][1]
             x_m, y_m, _ = starts[self._random.integers(len(starts))]
-            case = Case(x_m, y_m, self._random.uniform(0, 360), self._seed(), slots_in(seconds))
-            entries.append(Entry(ground, int(self._random.integers(_BODIES)), case))
-        return entries
+            heading_deg, seed = self._random.uniform(0, 360), self._seed()
+            body = int(self._random.integers(_BODIES))
+            cases.append(Case(ground, body, x_m, y_m, heading_deg, seed, slots_in(seconds)))
+        return cases
 
-    def hard(self, count: int) -> list[Entry]:
+    def hard(self, count: int) -> list[Case]:
         """Short runs from just before earlier mishaps, with new noise."""
         if not self._hard:
             return []
         picks = self._random.integers(len(self._hard), size=count)
-        entries = [self._hard[pick] for pick in picks]
-        return [entry._replace(case=entry.case._replace(seed=self._seed())) for entry in entries]
+        return [self._hard[pick]._replace(seed=self._seed()) for pick in picks]
 
-    def learn_from(self, fresh: list[Entry], hard: list[Entry], verdicts: NDArray[Any]) -> None:
+    def learn_from(self, fresh: list[Case], hard: list[Case], verdicts: NDArray[Any]) -> None:
         """Keep what troubled the better rivals, whose verdicts these are.
 
         A mishap in a fresh run makes a hard case. A hard case that still tells rivals apart is
         entered again; the rest age out. A ground that troubled many is visited more often.
         """
-        for entry, row in zip(fresh, verdicts, strict=False):
+        for case, row in zip(fresh, verdicts, strict=False):
             for _, x_m, y_m, heading_deg, _, _, direction in row[row["mishap"] > 0][:2].tolist():
-                case = Case(x_m, y_m, heading_deg, 0, slots_in(_HARD_SECONDS), direction)
-                self._hard.append(entry._replace(case=case))
+                start = x_m, y_m, heading_deg
+                self._hard.append(
+                    Case(case.ground, case.body, *start, 0, slots_in(_HARD_SECONDS), direction)
+                )
             if np.mean(row["cramped"] | row["mishap"]) > _TROUBLESOME_SHARE:
-                self._troublesome.append(entry.ground)
-        known = Counter(entry.case[:2] for entry in self._hard)
-        for entry, row in zip(hard, verdicts[len(fresh) :], strict=True):
-            if _TELLING < row["mishap"].mean() < 1 - _TELLING and known[entry.case[:2]] < _COPIES:
-                self._hard.append(entry)
+                self._troublesome.append(case.ground)
+        known = Counter((case.x_m, case.y_m) for case in self._hard)
+        for case, row in zip(hard, verdicts[len(fresh) :], strict=True):
+            if (
+                _TELLING < row["mishap"].mean() < 1 - _TELLING
+                and known[case.x_m, case.y_m] < _COPIES
+            ):
+                self._hard.append(case)
         del self._hard[:-_HARD_CASES_KEPT]
         del self._troublesome[:-_TROUBLESOME_KEPT]
 
-    def run(self, trial: Trial, genomes: Any, count: int, entries: Sequence[Entry]) -> NDArray[Any]:
-        """The verdicts on `count` genomes, by entry and then genome."""
-        verdicts = np.zeros((len(entries), count), VERDICT)
+    def run(
+        self, try_each: Callable[..., None], genomes: Any, count: int, cases: Sequence[Case]
+    ) -> NDArray[Any]:
+        """The verdicts on `count` genomes, by case and then genome."""
+        verdicts = np.zeros((len(cases), count), VERDICT)
 
         def one(number: int) -> None:
-            ground, body, case = entries[number]
-            arena = self._grounds[ground][0]
+            case = cases[number]
+            arena, body = self._grounds[case.ground][0], self._bodies[case.body].copy()
             brain = tuple(np.array(part) for part in self._brain)
             scratch = np.empty(case.slots + 2, ROW), np.empty(arena.cells_shape, np.bool_)
-            trial(
-                genomes, arena, case, self._bodies[body].copy(), brain, *scratch, verdicts[number]
-            )
+            try_each(genomes, arena, case, body, brain, *scratch, verdicts[number])
 
-        list(self._pool.map(one, range(len(entries))))
+        list(self._pool.map(one, range(len(cases))))
         return verdicts
 
     def _seed(self) -> int:

@@ -1,23 +1,19 @@
 """How well a controller did on one case, in metres of useful driving less penalties."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.compiled import Record, compiled
 from trundle.grounds.ground import Floats
-from trundle.sim import body as bodies
+from trundle.runs.trace import Trace
 from trundle.sim import run, score
-from trundle.sim.compiled import Record, compiler
 from trundle.sim.scene import Scene
-from trundle.sim.trace import Trace
 from trundle.training.population import Ints
 from trundle_core import controller, lcs, sensing
-
-if TYPE_CHECKING:
-    from trundle_core.controller import Brain
-
-compiled = compiler(__file__)
+from trundle_core.declare import Brain
 
 _CONTACT = 70.0
 _REVERSAL = 60.0
@@ -29,10 +25,6 @@ _TRACK_METRE = 0.4
 _ROOM_CELL = 0.25
 _LEAST_HARD_M = 1.2  # a hard case on a track must get past the place where it went wrong
 _LOOK_BACK_ROWS = 30  # a hard case starts about four seconds before the mishap
-
-_THRESHOLDS = np.array(
-    [[sensing.threshold_index(sensor, level) for level in range(3)] for sensor in range(8)]
-)
 
 # What `judge` leaves: the fitness, and where a hard case could start if there was a mishap.
 VERDICT = np.dtype(
@@ -50,8 +42,10 @@ class Arena(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One run that every rival makes, with the same noise."""
+    """A `Setup` as compiled code takes it: one run that every rival makes, with the same noise."""
 
+    ground: int  # in the course
+    body: int
     x_m: float
     y_m: float
     heading_deg: float
@@ -61,16 +55,10 @@ class Case(NamedTuple):
 
 
 @compiled
-def set_out(body: Record, brain: "Brain", case: Case) -> None:
-    bodies.place(body, case.x_m, case.y_m, case.heading_deg, case.seed)
-    controller.start(brain, case.seed, 0)
-
-
-@compiled
 def judge(
     arena: Arena, case: Case, body: Record, trace: Trace, seen: NDArray[np.bool_], verdict: Record
 ) -> None:
-    reflex_decisions, _ = score.reflex_counts(trace)
+    reflex_decisions = score.count_reflexes(trace)
     excess = max(reflex_decisions - _REFLEX_ALLOWANCE * len(trace), 0)
     reflex = _REFLEX_DECISION * reflex_decisions + _REFLEX_EXCESS * excess
     fitness = -reflex / (1 + reflex / _REFLEX_MOST)
@@ -92,30 +80,42 @@ def judge(
     verdict.x_m, verdict.y_m, verdict.heading_deg = row.x_m, row.y_m, row.heading_deg
 
 
+def trying(drive: Callable[..., None]) -> Callable[..., None]:
+    """A function that drives one case with each genome, by `drive(genomes, number, rig)`."""
+
+    def try_each(
+        genomes: Any,
+        arena: Arena,
+        case: Case,
+        body: Record,
+        brain: Brain,
+        trace: Trace,
+        seen: NDArray[np.bool_],
+        verdicts: NDArray[np.void],
+    ) -> None:
+        for number in range(len(verdicts)):
+            run.set_out(body, brain, (case.x_m, case.y_m, case.heading_deg), case.seed, 0)
+            drive(genomes, number, run.Rig(arena.scene, body, brain, trace, case.slots))
+            rows = brain[controller.STATUS][controller.DECISIONS] + 1
+            judge(arena, case, body, trace[:rows], seen, verdicts[number])
+
+    return try_each
+
+
 @compiled
-def try_rule_sets(
-    genomes: tuple[Ints, Ints],
-    arena: Arena,
-    case: Case,
-    body: Record,
-    brain: "Brain",
-    trace: Trace,
-    seen: NDArray[np.bool_],
-    verdicts: NDArray[np.void],
-) -> None:
-    """Drive one case with each of `Population.tables`."""
-    tables, levels_mm = genomes
-    senses, rules = brain[controller.SENSES], brain[controller.RULES]
-    for genome in range(len(tables)):
-        for sensor in range(sensing.SENSORS):
-            for level in range(sensing.THRESHOLDS):
-                senses[_THRESHOLDS[sensor, level]] = levels_mm[genome, sensor, level]
-        lcs.clear(rules)
-        for number in range(tables.shape[1]):
-            rule = tables[genome, number]
-            if rule[3]:
-                lcs.put(rules, rules[lcs.COUNT], rule[0], rule[1], rule[2], rule[3])
-                rules[lcs.COUNT] += 1
-        set_out(body, brain, case)
-        rows = run.drive(arena.scene, body, brain, trace, case.slots)
-        judge(arena, case, body, trace[:rows], seen, verdicts[genome])
+def _drive_rule_set(genomes: tuple[Ints, Ints], genome: int, rig: run.Rig) -> None:
+    tables, levels_mm = genomes  # as `Population.tables` gives them
+    senses, rules = rig.brain[controller.SENSES], rig.brain[controller.RULES]
+    for sensor in range(sensing.SENSORS):
+        for level in range(sensing.THRESHOLDS):
+            senses[sensing.threshold_index(sensor, level)] = levels_mm[genome, sensor, level]
+    lcs.clear(rules)
+    for number in range(tables.shape[1]):
+        rule = tables[genome, number]
+        if rule[lcs.STRENGTH]:
+            lcs.put(rules, rules[lcs.COUNT], rule[0], rule[1], rule[2], rule[lcs.STRENGTH])
+            rules[lcs.COUNT] += 1
+    run.drive(rig)
+
+
+try_rule_sets = compiled(trying(_drive_rule_set))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from trundle.policy import Policy, Rule
 from trundle.policy.conditions import SHIFTS
 from trundle.policy.votes import states_of, votes
-from trundle.sim.trace import Trace
+from trundle.runs.trace import Trace
 from trundle_core import actions, lcs
 
 

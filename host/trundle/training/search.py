@@ -4,14 +4,14 @@ A lucky run must not make a winner. So all rivals meet the same cases, the bette
 more of them, and no score outlives its generation: parents must earn their place again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trundle.sim.body import LONGEST_STEP_S
-from trundle.training.course import Course, Trial
+from trundle.training.course import Course
 
 SIZE = 128
 _PARENTS = 16
@@ -43,7 +43,7 @@ class Generation(NamedTuple):
 
 def search(
     population: Kind,
-    trial: Trial,
+    try_each: Callable[..., None],
     course: Course,
     generations: int,
     random: np.random.Generator,
@@ -66,10 +66,8 @@ def search(
                 course.fresh(cases << heat, seconds),
                 course.hard(_HARD_PER_FRESH * cases << heat),
             )
-            verdicts = course.run(trial, population.tables(), len(population), fresh + hard)
-            driven_s += (
-                len(population) * sum(entry.case.slots for entry in fresh + hard) * LONGEST_STEP_S
-            )
+            verdicts = course.run(try_each, population.tables(), len(population), fresh + hard)
+            driven_s += len(population) * sum(case.slots for case in fresh + hard) * LONGEST_STEP_S
             totals += verdicts["fitness"].sum(axis=0) - population.costs() * len(fresh)
             keep = SIZE >> heat + 1
             order = np.argsort(-totals, kind="stable")[:keep]

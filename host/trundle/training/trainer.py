@@ -17,7 +17,7 @@ from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
 from trundle.training.prune import prune
 from trundle.training.search import SIZE, Generation, search
-from trundle_core import lcs
+from trundle_core.settings import MAX_RULES
 
 GENERATIONS = 100
 RULES = 40
@@ -53,8 +53,8 @@ def train(
     `start_from` is given back unless what is bred from it scores better.
     """
     rover, base = rover or load_rover(), start_from or Policy()
-    if not 2 <= rules <= lcs.MAX_RULES or generations < 1:
-        raise InputError(f"training takes 2 to {lcs.MAX_RULES} rules, and 1 generation or more")
+    if not 2 <= rules <= MAX_RULES or generations < 1:
+        raise InputError(f"training takes 2 to {MAX_RULES} rules, and 1 generation or more")
     course = grounds or grounds_for(generations, seed)
     bred = breed(course, base, rover, generations, rules, seed, jobs, on_generation)
     if start_from is None:

@@ -203,11 +203,8 @@ class VirtualBoard:
         if what == bus.DRAIN and self._drained_us <= now_us + first:
             return what, max(self._drained_us, now_us), 1
         if what == bus.FLASH:
-            if (
-                self.circuit.enabled
-                or self.circuit.body["left_speed"]
-                or self.circuit.body["right_speed"]
-            ):
+            body = self.circuit.body
+            if self.circuit.enabled or body["left_speed"] or body["right_speed"]:
                 self.circuit.misuses.append("wrote to flash while moving")
             self.on_flash_write()
         elif what == bus.SOFT_RESET:

@@ -9,15 +9,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.compiled import Record, compiled
 from trundle.grounds import Ground, Pose
 from trundle.rover import SENSOR_NAMES, Rover
 from trundle.sim import body as bodies
-from trundle.sim.compiled import Record, compiler
 from trundle.sim.scene import Scene, scene_of
 from trundle.virtual.standins import bus
 from trundle_core import sensing
-
-compiled = compiler(__file__)
 
 SensorFault = Literal["unplugged", "stuck high", "slow clone"]
 

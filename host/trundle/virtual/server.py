@@ -7,15 +7,17 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from trundle.link.port import IN_USE
-
-if TYPE_CHECKING:
-    from trundle.virtual.board import VirtualBoard
+from trundle.link.port import IN_USE, Port
 
 _STEP_S = 0.004
 _MOST_BEHIND_S = 0.1  # after a pause of this machine, the board does not race to catch up
+
+
+class Served(Port, Protocol):
+    @property
+    def busy(self) -> bool: ...
 
 
 class Server:
@@ -24,7 +26,7 @@ class Server:
     With no client, the board's output is lost.
     """
 
-    def __init__(self, board: "VirtualBoard", real_time: bool) -> None:
+    def __init__(self, board: Served, real_time: bool) -> None:
         self._board, self._real_time = board, real_time
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._client: socket.socket | None = None
@@ -78,7 +80,7 @@ class Server:
 
 
 @contextmanager
-def serve_in_background(board: "VirtualBoard", real_time: bool = False) -> Iterator[str]:
+def serve_in_background(board: Served, real_time: bool = False) -> Iterator[str]:
     server, done = Server(board, real_time), threading.Event()
     with ThreadPoolExecutor(1) as pool:
         serving = pool.submit(server.run, lambda: not done.is_set())

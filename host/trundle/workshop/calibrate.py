@@ -3,17 +3,20 @@
 import math
 import statistics
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomlkit
 
-from trundle.errors import BoardError
+from trundle import outputs
+from trundle.deploy.install import deploy
+from trundle.errors import BoardError, InputError
 from trundle.link.board import Board
 from trundle.rover import SENSOR_NAMES, Rover
 from trundle.rover.file import parse_rover
 from trundle.workshop.operator import Operator
-from trundle_core import sensing
+from trundle_core import protocol, sensing
 
 # New values by their place in the file, such as ("wheels", "top_speed_m_s").
 Changes = dict[tuple[str, ...], float]
@@ -25,7 +28,6 @@ _SETTLE_S = 0.4
 _MEASURE_S = 1.5
 _WALLS_M = (0.15, 0.35, 0.6)
 _SWEEPS = 12
-_US_PER_M = 5800
 
 
 def calibrate(board: Board, operator: Operator, parts: Collection[str]) -> tuple[str, Changes]:
@@ -45,6 +47,15 @@ def calibrate(board: Board, operator: Operator, parts: Collection[str]) -> tuple
             text = tomlkit.dumps(document)
             rover = parse_rover(text, f"the measured {part} (try again; nothing was changed)")
     return text, changes
+
+
+def put_in_place(board: Board, text: str, path: Path, unsafe: bool = False) -> list[Path]:
+    """Write the measured rover file, and deploy it. Return the copies of what the board had."""
+    outputs.write(path, outputs.ROVER, text)
+    try:
+        return deploy(board.port, None, path, unsafe=unsafe).saved
+    except InputError as error:
+        raise BoardError(f"measured into {path}, but not put on the board: {error}") from None
 
 
 def _wheels(board: Board, rover: Rover, operator: Operator) -> Changes:
@@ -100,14 +111,12 @@ def _sensors(board: Board, rover: Rover, operator: Operator) -> Changes:
     for name, sensor in rover.sensors.items():
         raws = [_raw_at(board, operator, name, range_m) for range_m in _WALLS_M]
         if sensor.is_sonar:
-            keys, line = ("scale", "offset_m"), np.polyfit(np.divide(raws, _US_PER_M), _WALLS_M, 1)
+            keys, nominal_m = ("scale", "offset_m"), np.divide(raws, protocol.SONAR_US_PER_M)
+            line = np.polyfit(nominal_m, _WALLS_M, 1)
         else:
-            volts = np.divide(raws, 1000)
+            keys, volts = ("gain_v_m", "floor_v"), np.divide(raws, 1000)
             # Far readings are the steadier in volts, and near ones must not swamp them.
-            keys, line = (
-                ("gain_v_m", "floor_v"),
-                np.polyfit(np.reciprocal(_WALLS_M), volts, 1, w=_WALLS_M),
-            )
+            line = np.polyfit(np.reciprocal(_WALLS_M), volts, 1, w=_WALLS_M)
         for key, value in zip(keys, line.round(4).tolist(), strict=True):
             changes["sensors", name, key] = value
     return changes
@@ -122,7 +131,7 @@ def _raw_at(board: Board, operator: Operator, name: str, range_m: float) -> floa
     ]
     if len(raws) < _SWEEPS / 2:
         raise BoardError(f"{name} did not see the wall at {range_m} m; run `trundle doctor`")
-    return statistics.mean(sorted(raws)[1:-1])
+    return statistics.fmean(sorted(raws)[1:-1])
 
 
 def _counts_during(board: Board, action: Callable[[], None]) -> list[int]:

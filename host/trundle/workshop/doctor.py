@@ -2,12 +2,12 @@
 
 import statistics
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trundle.deploy.bundle import firmware_id
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.errors import BoardError
-from trundle.link.board import Board, Senses
+from trundle.link.board import Board
 from trundle.rover import Rover, Sensor
 from trundle.workshop.operator import Operator
 from trundle_core import sensing
@@ -29,7 +29,7 @@ class Finding(NamedTuple):
         return not self.advice
 
 
-def examine(board: Board, on_sweep: Callable[[Senses], None] = lambda _: None) -> Iterator[Finding]:
+def examine(board: Board, on_sweep: Callable[[Any], None] = lambda _: None) -> Iterator[Finding]:
     """All that can be checked with the motors off."""
     info = board.info()
     yield Finding("port", f"{board.port.name} answers as {board.name}")
@@ -96,7 +96,7 @@ def _sensor(name: str, sensor: Sensor, readings_mm: list[int]) -> Finding:
     return Finding(name, "dead", f"check its 5 V and ground, {wires}")
 
 
-def _power_and_button(rover: Rover, sweeps: list[Senses]) -> Iterator[Finding]:
+def _power_and_button(rover: Rover, sweeps: list[Any]) -> Iterator[Finding]:
     if rover.battery:
         volts = sweeps[-1].battery_mv / 1000
         advice = "charge it, or switch it on" if volts < rover.battery.low_v else ""

@@ -22,10 +22,9 @@ def command(
     """Measure wheels, motors and sensors into the rover file, on the board and on this computer."""
     from trundle import outputs
     from trundle.connect import connect
-    from trundle.deploy.install import deploy
-    from trundle.errors import BoardError, InputError
+    from trundle.errors import InputError
     from trundle.spelling import unknown
-    from trundle.workshop.calibrate import PARTS, calibrate
+    from trundle.workshop.calibrate import PARTS, calibrate, put_in_place
 
     for part in set(only or ()) - PARTS.keys():
         raise InputError(unknown("part", part, PARTS))
@@ -36,11 +35,7 @@ def command(
         if not out and path.exists():
             raise InputError(f"{path}: already there; name it with --out to replace it")
         text, changes = calibrate(board, terminal.operator_for(board.port), only or PARTS)
-        outputs.write(path, outputs.ROVER, text)
-        try:
-            saved = deploy(board.port, None, path, unsafe=unsafe).saved
-        except InputError as error:
-            raise BoardError(f"measured into {path}, but not put on the board: {error}") from None
+        saved = put_in_place(board, text, path, unsafe)
     measured = {".".join(key): value for key, value in changes.items()}
     output.emit(
         as_json,

@@ -29,6 +29,16 @@ def command(
     demo = run_demo(out, stage, generations or GENERATIONS, seed, jobs)
     drive, parity, (first, *_, last) = demo.drive, demo.parity, demo.episodes
     contacts = sum(run.end == "contact" for run in (drive, *demo.episodes))
+    facts = {
+        "Trained": f"{len(demo.policy.rules)} rules, in {out / 'policy.toml'}",
+        "Ran on": demo.runtime,
+        "Drove": f"{drive.path_m:.0f} m; the reflex fired {drive.reflex_firings} times",
+        "Route": f"{first.path_m:.1f} m at the first try, {last.path_m:.1f} m at the last",
+        "Contacts": contacts,
+        "Verified": f"{parity.mismatches} mismatches in {parity.decisions:,} decisions",
+        "Picture": demo.picture,
+        "Report": f"{demo.report}, to open in a browser",
+    }
     output.emit(
         as_json,
         {
@@ -42,30 +52,7 @@ def command(
             "picture": str(demo.picture),
             "report": str(demo.report),
         },
-        [
-            "",
-            *output.table(
-                [
-                    ("Trained", f"{len(demo.policy.rules)} rules, in {out / 'policy.toml'}"),
-                    ("Ran on", demo.runtime),
-                    (
-                        "Drove",
-                        f"{drive.path_m:.0f} m; the reflex fired {drive.reflex_firings} times",
-                    ),
-                    (
-                        "Route",
-                        f"{first.path_m:.1f} m at the first try, {last.path_m:.1f} m at the last",
-                    ),
-                    ("Contacts", contacts),
-                    (
-                        "Verified",
-                        f"{parity.mismatches} mismatches in {parity.decisions:,} decisions",
-                    ),
-                    ("Picture", demo.picture),
-                    ("Report", f"{demo.report}, to open in a browser"),
-                ]
-            ),
-        ],
+        ["", *output.table(facts.items())],
     )
     if parity.mismatches:
         raise BoardError(str(parity.first_mismatch))

@@ -17,11 +17,10 @@ def command(
     from trundle.cli.fleet import each_port
     from trundle.connect import connect
     from trundle.errors import BoardError
-    from trundle.link.board import Senses
     from trundle.rover import SENSOR_NAMES
     from trundle.workshop.doctor import Finding, examine, examine_wheels, reading_text
 
-    def sweep_lines(sweep: Senses) -> list[str]:
+    def sweep_lines(sweep: Any) -> list[str]:
         readings = zip(SENSOR_NAMES, map(reading_text, sweep.readings_mm), strict=True)
         return ["Wave a hand before each sensor:", *output.table(list(readings))]
 

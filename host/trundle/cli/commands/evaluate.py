@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,13 +39,15 @@ def command(
     from trundle.grounds import load_grounds
     from trundle.grounds.names import ground_names
     from trundle.policy import Policy, load_policy
-    from trundle.report import Results, sources, write_report
+    from trundle.report import Results, write_report
     from trundle.report.replays import Collector
+    from trundle.report.saved import sources
     from trundle.rover import load_rover
+    from trundle.runs.folder import TraceFolder
+    from trundle.runs.run import Run
+    from trundle.runs.task import check_runs
     from trundle.sim.body import IDEAL, NOISY
-    from trundle.sim.evaluate import check_runs, evaluate
-    from trundle.sim.score import Run
-    from trundle.sim.trace_folder import TraceFolder
+    from trundle.sim.evaluate import evaluate
 
     if port not in (None, "virtual"):
         raise InputError(
@@ -55,29 +58,24 @@ def command(
         raise InputError("--ideal is for the simulator; it cannot go with --port")
     check_runs(runs, len(ground_names(grounds)))
     rules, places, body = load_policy(policy), load_grounds(grounds, scale), load_rover(rover)
+    first = options.pose(start)
+    aim: dict[str, Any] = {"goal": options.point(goal), "goal_radius_m": goal_radius}
     folder, kept = TraceFolder(traces), Collector(runs * len(places))
     inputs = [path for place in places for path in place.files]
     outputs.check(*folder.outputs(), (report, outputs.REPORT), inputs=inputs)
     with ExitStack() as stack:
         step = stack.enter_context(output.progress("Driving", 2 * runs * len(places)))
-        plan: dict[str, Any] = {
-            "runs": runs,
-            "seconds": seconds,
-            "start": options.pose(start),
-            "goal": options.point(goal),
-            "goal_radius_m": goal_radius,
-            "seed": seed,
-        }
+        drawing = {"runs": runs, "seconds": seconds, "start": first, "seed": seed, **aim}
         drive: Callable[..., list[Run]]
         if port:
             from trundle.connect import connect
             from trundle.virtual.evaluate import evaluate_on_board
 
             board = stack.enter_context(connect(port, rover=rover, fresh=True))
-            drive = partial(evaluate_on_board, board, grounds=places, **plan)
+            drive = partial(evaluate_on_board, board, grounds=places, **drawing)
         else:
             noise = IDEAL if ideal else NOISY
-            drive = partial(evaluate, grounds=places, rover=body, noise=noise, jobs=jobs, **plan)
+            drive = partial(evaluate, grounds=places, rover=body, noise=noise, jobs=jobs, **drawing)
 
         def keep(run: Run) -> None:
             folder.add(run)
@@ -90,16 +88,14 @@ def command(
     if report:
         title = f"{policy} on {' '.join(grounds)}"
         facts = {"Driven by": "the virtual board" if port else "the simulator"}
-        aim: dict[str, Any] = {"goal": plan["goal"], "goal_radius_m": goal_radius, "facts": facts}
-        write_report(Results(title, rules, body, places, driven, {baseline: alone}, **aim), report)
+        results = Results(title, rules, body, places, driven, {baseline: alone}, **aim)
+        write_report(replace(results, facts=facts), report)
     output.emit(
         as_json,
         {
             **show.summary(driven),
             "reflex_alone": {**show.summary(alone), "runs": show.run_records(alone)},
-            **sources(
-                "evaluate", policy, rover, scale, goal=plan["goal"], goal_radius_m=goal_radius
-            ),
+            **sources("evaluate", policy, rover=rover, scale=scale, **aim),
             "runs": show.run_records(driven, folder.paths),
         },
         show.run_lines(driven) + show.summary_lines({policy: driven, baseline: alone}),

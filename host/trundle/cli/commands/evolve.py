@@ -7,7 +7,7 @@ from typer import Option
 from trundle.cli import options, output, terminal
 
 if TYPE_CHECKING:
-    from trundle.evolution.session import Step
+    from trundle.evolve.session import Step
     from trundle.link.board import Board
 
 
@@ -43,20 +43,17 @@ def command(
     """
     from contextlib import suppress
 
-    from trundle import outputs
     from trundle.connect import VIRTUAL, connect
     from trundle.errors import InputError
-    from trundle.evolution.breeders import Breeder, Offline, Published
-    from trundle.evolution.session import evolve, random_start
-    from trundle.evolution.trials import ByButton, OnCable, Stopped, Tester
+    from trundle.evolve.breeders import Breeder, Offline, Published
+    from trundle.evolve.session import BEST, check_folder, evolve, random_start, save_step
+    from trundle.evolve.trials import ByButton, OnCable, Stopped, Tester
     from trundle.grounds import load_ground
-    from trundle.policy import load_policy, save_policy
+    from trundle.policy import load_policy
     from trundle.sim.exam import Exam
 
     folder = out or Path(time.strftime("evolved-%Y%m%d-%H%M%S"))
-    outputs.check((folder / "best.toml", outputs.POLICY))
-    if (folder / "best.toml").exists() or any(folder.glob("generation-*.toml")):
-        raise InputError(f"{folder}: holds an earlier session; name another folder")
+    check_folder(folder)
     if untethered and port == VIRTUAL:
         raise InputError("--untethered needs a cable to pull; it cannot go with --port virtual")
     first = load_policy(start_from) if start_from and start_from != "random" else None
@@ -71,30 +68,29 @@ def command(
         breeder: Breeder = Published(seed) if paper else Offline(body, seed, jobs)
         tester: Tester = OnCable(board, terminal.operator_for(board.port).free, lambda: not keys())
         if untethered:
-            tester = ByButton(board, _away)
+            tester = ByButton(board, lambda: _away(board))
         for step in evolve(tester, breeder, Exam(body, seed=seed, jobs=jobs), minutes, first, seed):
             steps.append(step)
-            if step.kind in ("start", "learning"):
-                save_policy(step.policy, folder / f"generation-{step.generation:04}.toml")
-            if step.best:
-                save_policy(step.policy, folder / "best.toml")
+            save_step(step, folder)
             output.note(_line(step))
-    best = [step.record.between_failures_m for step in steps if step.best]
+    best = [step.trial.between_failures_m for step in steps if step.best]
     if not best:
         raise KeyboardInterrupt
     replaced = any(step.stored for step in steps)
     lines = [
-        f"From {best[0]:.1f} m to {best[-1]:.1f} m between failures; see {folder / 'best.toml'}",
+        f"From {best[0]:.1f} m to {best[-1]:.1f} m between failures; see {folder / BEST}",
         f"{board.name} has {'that policy now' if replaced else 'the policy that it had'}.",
         *["It was ended before a generation had been bred."] * (not steps[-1].generation),
     ]
-    trials = [{"generation": s.generation, "kind": s.kind, **s.record._asdict()} for s in steps]
+    trials = [{"generation": s.generation, "kind": s.kind, **s.trial._asdict()} for s in steps]
+    for trial in trials:
+        del trial["policy"]
     result = {"first_m": best[0], "best_m": best[-1], "replaced": replaced, "folder": str(folder)}
     output.emit(as_json, {**result, "trials": trials}, lines)
 
 
 def _line(step: "Step") -> str:
-    record = step.record
+    record = step.trial
     verdict = "  stored" if step.stored else "  best" * (step.best and step.kind == "proof")
     return (
         f"{step.driven_s / 60:5.1f} min  generation {step.generation:<3} {step.kind:9}"
@@ -102,11 +98,9 @@ def _line(step: "Step") -> str:
     )
 
 
-def _away(board: "Board") -> "Board":
+def _away(board: "Board") -> None:
     from trundle.link.port import SerialPort
 
     assert isinstance(board.port, SerialPort)
     output.note("Unplug it. The button starts it and stops it. Then plug it in again.")
     board.port.await_replugging()
-    board.greet()
-    return board

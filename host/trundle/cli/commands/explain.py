@@ -9,7 +9,7 @@ from trundle.errors import InputError
 if TYPE_CHECKING:
     from trundle.policy import Policy
     from trundle.rover import Rover
-    from trundle.sim.trace import Trace
+    from trundle.runs.trace import Trace
 
 Told = tuple[dict[str, Any], list[str]]
 
@@ -37,10 +37,11 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Read out a policy's rules and how often each decides, one decision, or what has changed."""
+    from trundle.explain import rules as explain
     from trundle.grounds import load_grounds
-    from trundle.policy import explain, load_policy
+    from trundle.policy import load_policy
     from trundle.rover import load_rover
-    from trundle.sim.trace import read_trace
+    from trundle.runs.trace import read_trace
 
     if ranges is not None and (against or ground or log):
         raise InputError("--ranges does not go with --against, --ground or --log")
@@ -64,7 +65,7 @@ def command(
 
 
 def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
-    from trundle.policy.explain import lcs_ranges, rule_words, usage
+    from trundle.explain.rules import lcs_ranges, rule_words, usage
 
     ranges_mm = lcs_ranges(traces)
     records: list[dict[str, Any]] = [
@@ -74,19 +75,17 @@ def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
             zip(policy.rules, usage(policy, ranges_mm), strict=True), 1
         )
     ]
-    rows: list[tuple[object, ...]] = [("rule", "decides", "matches", "strength", "")]
-    rows += [
+    rows = [
         (
             r["rule"],
-            f"{r['decides']:6.1%}",
-            f"{r['matches']:6.1%}",
+            *map("{:6.1%}".format, (r["decides"], r["matches"])),
             f"{r['strength']:g}",
             r["words"],
         )
         for r in sorted(records, key=lambda record: -record["decides"])
     ]
     lines = [
-        *output.table(rows),
+        *output.table(rows, "rule|decides|matches|strength|"),
         "",
         f"Counted over {len(ranges_mm):,} decisions {where}. Matching rules vote with their",
         "strengths; the one that decides is the strongest voter for the action that wins.",
@@ -96,20 +95,19 @@ def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
 
 
 def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bool) -> Told:
-    from trundle.policy.explain_fuzzy import best_route_trace, fuzzy_usage, route_words
-    from trundle_core import fsl
+    from trundle.explain.fuzzy import best_route_trace, fuzzy_usage, route_words
+    from trundle_core.settings import PLACE
 
     if policy.route is None:
         return {"fuzzy_rules": []}, []
-    if policy.route_learning.inputs == fsl.PLACE and not logged:
+    if policy.route_learning.inputs == PLACE and not logged:
         traces, where = [best_route_trace(policy.route)], "along the best route"
     used = fuzzy_usage(policy, traces)
-    rows = [("say", "worth (mm)", "")]
-    rows += [(f"{rule.say:6.1%}", f"{rule.worth_mm:+}", rule.words) for rule in used]
+    rows = [(f"{rule.say:6.1%}", f"{rule.worth_mm:+}", rule.words) for rule in used]
     return {"fuzzy_rules": [rule._asdict() for rule in used]}, [
         "",
         f"{route_words(policy.route)}:",
-        *output.table(rows),
+        *output.table(rows, "say|worth (mm)|"),
         "",
         "Each names the best action that it has tried. Fuzzy rules act together:",
         f"a rule's say is its share of the truth {where}.",
@@ -117,7 +115,7 @@ def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bo
 
 
 def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
-    from trundle.policy.explain import ACTION_WORDS, SENSOR_WORDS, decide, rule_words
+    from trundle.explain.rules import ACTION_WORDS, SENSOR_WORDS, decide, rule_words
     from trundle_core import actions
 
     levels, matched, tally, action, layer = decide(policy, rover, ranges_m)
@@ -141,9 +139,7 @@ def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
         "votes": {actions.ACTION_NAMES[choice]: total / 100 for choice, total in enumerate(tally)},
     }
     return result, [
-        *output.table(
-            list(zip(SENSOR_WORDS, map("{:.2f} m".format, ranges_m), levels, strict=True))
-        ),
+        *output.table(zip(SENSOR_WORDS, map("{:.2f} m".format, ranges_m), levels, strict=True)),
         "",
         *([*output.table(ballots), ""] if ballots else []),
         f"Decision: {ACTION_WORDS[action]} ({reason}).",
@@ -151,8 +147,8 @@ def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
 
 
 def _changes(old: "Policy", new: "Policy", traces: "list[Trace]", where: str) -> Told:
-    from trundle.policy.explain import ACTION_WORDS, differences, disagreements, lcs_ranges
-    from trundle.policy.explain_fuzzy import fuzzy_differences
+    from trundle.explain.fuzzy import fuzzy_differences
+    from trundle.explain.rules import ACTION_WORDS, differences, disagreements, lcs_ranges
 
     changes, ranges_mm = differences(old, new) + fuzzy_differences(old, new), lcs_ranges(traces)
     swaps = disagreements(old, new, ranges_mm)

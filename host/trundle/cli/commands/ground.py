@@ -20,7 +20,7 @@ def command(
     """Check a ground, and a start and goal on it, and draw it."""
     from trundle import outputs
     from trundle.grounds import load_ground
-    from trundle.pictures.sketch import sketch
+    from trundle.report.sketch import sketch
     from trundle.rover import load_rover
 
     place, radius_m = load_ground(ground, scale), load_rover(rover).body.radius_m
@@ -55,7 +55,7 @@ def command(
         )
     lines += result["remarks"]
     if out:
-        from trundle.pictures.plots import ground_figure, save_figure
+        from trundle.report.plots import ground_figure, save_figure
 
         save_figure(ground_figure(place, radius_m, first, last), out)
         lines.append(f"Drew {out}")

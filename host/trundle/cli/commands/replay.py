@@ -23,28 +23,22 @@ def command(
     """Run recorded ranges through a policy. No motor runs."""
     from trundle import outputs
     from trundle.connect import connect
-    from trundle.errors import BoardError, InputError
+    from trundle.errors import BoardError
+    from trundle.explain.replay import choices_csv, read_ranges, replay, replay_on_board
     from trundle.policy import load_policy
-    from trundle.replay import read_ranges, replay, replay_on_board
     from trundle.rover import load_rover
-    from trundle.sim.trace import RANGE_COLUMNS
+    from trundle.runs.trace import RANGE_COLUMNS
 
     names = columns.split(",") if columns else RANGE_COLUMNS
-    if len(names) != len(RANGE_COLUMNS):
-        raise InputError(f"--columns names {len(names)} columns, and there are eight sensors")
     rules, body, ranges = load_policy(policy), load_rover(rover), read_ranges(log, names)
     outputs.check((out, outputs.DECISIONS), inputs=[log])
-    theirs = None
     if port:
         with connect(port, rover=rover, fresh=True) as board:
-            body, theirs = board.rover(), replay_on_board(board, rules, ranges)
-    ours = replay(rules, ranges, body)
-    mismatches = None if theirs is None else sum(a != b for a, b in zip(ours, theirs, strict=True))
+            ours, mismatches = replay_on_board(board, rules, ranges)
+    else:
+        ours, mismatches = replay(rules, ranges, body), None
     if out:
-        rows = (
-            f"{row},{action},{layer}\n" for row, (action, layer) in enumerate(theirs or ours, 1)
-        )
-        outputs.write(out, outputs.DECISIONS, "row,action,layer\n" + "".join(rows))
+        outputs.write(out, outputs.DECISIONS, choices_csv(ours))
     counts = Counter(action for action, _ in ours)
     output.emit(
         as_json,

@@ -29,7 +29,8 @@ def command(
 ) -> None:
     """Make one HTML file, with scores, curves, paths and a replay, that works offline."""
     from trundle import outputs
-    from trundle.report import read_results, write_report
+    from trundle.report import write_report
+    from trundle.report.saved import read_results
 
     out = out or source.parent / f"{source.stem}.html"
     outputs.check((out, outputs.REPORT), inputs=[source])

@@ -24,11 +24,11 @@ def command(
 ) -> None:
     """Train four other kinds of driver, and score them beside a policy. It takes minutes."""
     from trundle.cli.runs import summary
+    from trundle.experiments.drivers.contest import hold_contest, stages
     from trundle.policy import load_policy
-    from trundle.rivals.contest import hold_contest, stages
     from trundle.rover import load_rover
-    from trundle.sim.evaluate import check_runs
-    from trundle.sim.score import pass_rate, reflex_share
+    from trundle.runs.task import check_runs
+    from trundle.sim.score import by_kind, pass_rate, reflex_share
     from trundle.training.trainer import GENERATIONS
 
     check_runs(runs, 2 * grounds)
@@ -46,19 +46,9 @@ def command(
             on_stage=step,
         )
     records = []
-    rows: list[tuple[object, ...]] = [
-        (
-            "driver",
-            "tracks",
-            "rooms",
-            "together (95% interval)",
-            "contacts",
-            "reflex: tracks",
-            "rooms",
-        )
-    ]
-    for name, setting, both in contest.standings:
-        tracks, rooms = ([run for run in both if run.kind == kind] for kind in ("track", "room"))
+    rows = []
+    for (name, setting, _), both in contest.standings:
+        tracks, rooms = by_kind(both).values()
         parts = {"tracks": summary(tracks), "rooms": summary(rooms), "together": summary(both)}
         records.append({"driver": name, "setting": setting, **parts})
         rates = (f"{pass_rate(part).share:.1%}" for part in (tracks, rooms))
@@ -68,10 +58,12 @@ def command(
         as_json,
         {"generations": generations, "budget_s": contest.budget_s, "drivers": records},
         [
-            *output.table(rows),
+            *output.table(
+                rows, "driver|tracks|rooms|together (95% interval)|contacts|reflex: tracks|rooms"
+            ),
             "",
             f"Each rival trained for {contest.budget_s / 3600:,.0f} simulated hours, "
             f"the budget of {generations} generations.",
-            *(f"{name}: {setting}" for name, setting, _ in contest.standings if setting),
+            *(f"{name}: {setting}" for (name, setting, _), _ in contest.standings if setting),
         ],
     )

@@ -21,24 +21,26 @@ def command(
 ) -> None:
     """Fuzzy Sarsa(λ): the paper's claims beside our results, then arenas, traps and obstacles."""
     from trundle import outputs
-    from trundle.pictures.plots import save_figure
+    from trundle.experiments.fsl import claims
+    from trundle.experiments.fsl.barn import held_out_worlds
+    from trundle.experiments.fsl.experiment import Experiment
     from trundle.policy import load_policy
-    from trundle.routes import experiments
-    from trundle.routes.barn import held_out_worlds
+    from trundle.report.plots import save_figure
     from trundle.routes.picture import route_figure
-    from trundle.routes.trials import Bench
     from trundle.rover import load_rover
 
     if out:
-        outputs.check(*((out / f"{name}.png", outputs.PICTURE) for name in experiments.PICTURES))
+        outputs.check(*((out / f"{name}.png", outputs.PICTURE) for name in claims.PICTURES))
     worlds = held_out_worlds(barn) if barn else []
-    bench = Bench(load_policy("default"), load_rover(), range(seed, seed + seeds), jobs=jobs)
+    experiment = Experiment(
+        load_policy("default"), load_rover(), range(seed, seed + seeds), jobs=jobs
+    )
     tables = []
     with output.progress("Learning routes", 4 + bool(worlds)) as step:
-        for findings in experiments.run_all(bench, tries, worlds):
+        for findings in claims.run_all(experiment, tries, worlds):
             tables += findings.tables
             for name, (ground, method, episodes) in findings.examples.items() if out else ():
-                figure = route_figure(ground, bench.task(ground), episodes, method.settings)
+                figure = route_figure(ground, experiment.task(ground), episodes, method.settings)
                 save_figure(figure, Path(out or "", f"{name}.png"))
             step()
     lines = [f"{seeds} seeds, 24 episodes each. A run that fails counts as the limit of steps."]

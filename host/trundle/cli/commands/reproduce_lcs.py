@@ -6,7 +6,7 @@ from typer import Option
 from trundle.cli import options, output
 
 if TYPE_CHECKING:
-    from trundle.published.experiments import Outcome
+    from trundle.experiments.lcs.claims import Outcome
 
 
 def command(
@@ -21,10 +21,10 @@ def command(
 ) -> None:
     """Run the experiments of Stafylopatis and Blekas (1998), and judge each claim."""
     from trundle import outputs
-    from trundle.pictures.plots import save_figure
-    from trundle.published.experiments import VARIANTS, reproduce
-    from trundle.published.figures import experiments_figure
-    from trundle.published.vehicles import KINDS
+    from trundle.experiments.lcs.claims import VARIANTS, reproduce
+    from trundle.experiments.lcs.figures import experiments_figure
+    from trundle.experiments.lcs.vehicles import KINDS
+    from trundle.report.plots import save_figure
 
     pictures = {kind: out / f"lcs-{kind}.png" for kind in KINDS}
     outputs.check(*((picture, outputs.PICTURE) for picture in pictures.values()))
@@ -44,36 +44,29 @@ def command(
 
 
 def _variants(outcomes: "dict[str, Outcome]") -> tuple[dict[str, Any], list[str]]:
-    from trundle.published.experiments import estimate
+    from trundle.experiments.lcs.claims import estimate
 
     records = {}
-    rows: list[tuple[object, ...]] = [
-        (
-            "variant",
-            "steps a cycle",
-            "progress a cycle (m)",
-            "ends advancing",
-            "circling",
-            "failing",
-        )
-    ]
+    rows = []
     for name, outcome in outcomes.items():
         steps, metres = (estimate(v.mean(axis=1)) for v in (outcome.steps, outcome.progress_m))
         endings = outcome.endings()
         records[name] = {"steps": steps._asdict(), "progress_m": metres._asdict(), **endings}
         rows.append((name, f"{steps:.0f}", f"{metres:.1f}", *endings.values()))
-    return records, output.table(rows)
+    return records, output.table(
+        rows, "variant|steps a cycle|progress a cycle (m)|ends advancing|circling|failing"
+    )
 
 
 def _claims(outcomes: "dict[str, Outcome]") -> tuple[dict[str, Any], list[str]]:
-    from trundle.published.experiments import findings
+    from trundle.experiments.lcs.claims import findings
 
     records = {}
-    rows = [("claim", "in steps", "lead", "in progress", "lead (m)")]
+    rows = []
     for claim, steps, metres in findings(outcomes):
         records[claim] = {
             "steps": {"verdict": steps.verdict, **steps._asdict()},
             "progress_m": {"verdict": metres.verdict, **metres._asdict()},
         }
         rows.append((claim, steps.verdict, f"{steps:+.0f}", metres.verdict, f"{metres:+.1f}"))
-    return records, output.table(rows)
+    return records, output.table(rows, "claim|in steps|lead|in progress|lead (m)")

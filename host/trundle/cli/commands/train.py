@@ -35,7 +35,9 @@ def command(
     from trundle import outputs
     from trundle.grounds import load_grounds
     from trundle.policy import load_policy, save_policy
-    from trundle.report import sources, training_results, write_report
+    from trundle.report import write_report
+    from trundle.report.results import training_results
+    from trundle.report.saved import sources
     from trundle.rover import load_rover
     from trundle.training.trainer import GENERATIONS, train
 
@@ -77,7 +79,7 @@ def command(
         {
             "policy": str(out),
             "report": report and str(report),
-            **sources("train", out, rover, scale, grounds=grounds or ()),
+            **sources("train", out, rover=rover, scale=scale, grounds=grounds or ()),
             "rules": count,
             "improved": verdict and verdict.better,
             "interrupted": training.interrupted,

@@ -1,0 +1,1 @@
+"""The papers' experiments, and rival drivers. The product does not depend on them."""

@@ -1,0 +1,1 @@
+"""The experiments of Theodoridis and Hu (2006), and ours on routes."""

@@ -1,0 +1,1 @@
+"""The experiments of Stafylopatis and Blekas (1998)."""

@@ -1,0 +1,178 @@
+"""The LCS's rules in plain words: what each says, how often it decides, and what has changed."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trundle.errors import InputError
+from trundle.grounds import Ground, load_grounds
+from trundle.policy.brain import make_brain
+from trundle.policy.conditions import PATTERNS, SHIFTS, condition_words
+from trundle.policy.model import Policy, Route, Rule
+from trundle.policy.text import policy_text
+from trundle.policy.votes import states_of, votes
+from trundle.rover import SENSOR_NAMES, Rover
+from trundle.runs.trace import Trace
+from trundle.sim.evaluate import evaluate
+from trundle_core import actions, controller, sensing
+
+Ints = NDArray[np.int64]
+
+ACTION_WORDS = (
+    "go ahead",
+    "turn 30° right",
+    "turn 60° right",
+    "turn 30° left",
+    "turn 60° left",
+    "spin left",
+    "spin right",
+    "stop",
+)
+LEVEL_WORDS = tuple(PATTERNS)[:4]
+SENSOR_WORDS = tuple(name.replace("_", "-") for name in SENSOR_NAMES)
+SAMPLE_GROUNDS = ("track:1-10", "room:1-10")
+NO_RULE = -1
+
+_SAMPLE_RUNS = 20
+_SAMPLE_S = 120
+
+
+class Ballots(NamedTuple):
+    """How the rules vote in some states. Each array's first axis is the state."""
+
+    states: Ints
+    matched: NDArray[np.bool_]  # by rule
+    tally: Ints  # by action
+    choices: Ints
+    deciders: Ints  # the strongest of the rules that voted for the choice, or NO_RULE
+
+
+class Usage(NamedTuple):
+    """Shares of the LCS's decisions."""
+
+    matches: float
+    decides: float
+
+
+class Decision(NamedTuple):
+    levels: list[str]  # by sensor
+    matched: list[int]  # the rules' places in the policy
+    tally: list[int]  # by action, in hundredths
+    action: int
+    layer: int
+
+
+def rule_words(rule: Rule) -> str:
+    tests = (f"{name.replace('_', '-')} {level}" for name, level in condition_words(rule).items())
+    return f"{', '.join(tests) or 'always'}: {ACTION_WORDS[rule.action]}"
+
+
+def levels_in(state: int) -> list[int]:
+    return [state >> shift & 3 for shift in SHIFTS.values()]
+
+
+def ballots(policy: Policy, states: Ints) -> Ballots:
+    tally = votes(policy.rules, states)
+    choices = tally.argmax(axis=1)
+    matched = np.zeros((len(states), len(policy.rules)), np.bool_)
+    deciders, strongest = np.full(len(states), NO_RULE), np.zeros(len(states))
+    for number, rule in enumerate(policy.rules):
+        matched[:, number] = votes([rule], states).any(axis=1)
+        leads = matched[:, number] & (choices == rule.action) & (strongest < rule.strength)
+        deciders[leads], strongest[leads] = number, rule.strength
+    return Ballots(states, matched, tally, choices, deciders)
+
+
+def sample_drives(policy: Policy, rover: Rover, grounds: Sequence[Ground] = ()) -> list[Trace]:
+    """Forty minutes or so of driving to count decisions in, on SAMPLE_GROUNDS by default."""
+    grounds = grounds or load_grounds(SAMPLE_GROUNDS)
+    each = max(_SAMPLE_RUNS // len(grounds), 1)
+    runs = evaluate(policy, grounds, runs=each, seconds=_SAMPLE_S, rover=rover, keep_traces=True)
+    return [run.trace for run in runs if run.trace is not None]
+
+
+def lcs_ranges(traces: Iterable[Trace]) -> Ints:
+    """The ranges on which the LCS made each of its decisions."""
+    picked = [trace["ranges_mm"][trace["layer"] == actions.LCS] for trace in traces]
+    return np.concatenate([np.empty((0, sensing.SENSORS), np.int64), *picked])
+
+
+def usage(policy: Policy, ranges_mm: Ints) -> list[Usage]:
+    """For each rule, over the decisions made on these ranges."""
+    states, counts = np.unique(states_of(policy, ranges_mm), return_counts=True)
+    cast, shares = ballots(policy, states), counts / max(len(ranges_mm), 1)
+    return [
+        Usage(float(shares[matched].sum()), float(shares[cast.deciders == number].sum()))
+        for number, matched in enumerate(cast.matched.T)
+    ]
+
+
+def decide(policy: Policy, rover: Rover, ranges_m: Sequence[float]) -> Decision:
+    """What the whole controller, without a goal, does on eight ranges from the body."""
+    if len(ranges_m) != sensing.SENSORS or not all(0 <= range_m <= 10 for range_m in ranges_m):
+        raise InputError("give eight ranges, each from 0 to 10 metres")
+    brain = make_brain(policy, rover)
+    senses, status = brain[controller.SENSES], brain[controller.STATUS]
+    controller.start(brain, 0, 0)
+    for number, (sensor, range_m) in enumerate(zip(rover.sensors.values(), ranges_m, strict=True)):
+        sensing.record(senses, number, round((range_m + sensor.recess_m) * 1000))
+    controller.decide(brain)
+    state = int(senses[sensing.STATE])
+    cast = ballots(policy, np.array([state]))
+    return Decision(
+        [LEVEL_WORDS[level] for level in levels_in(state)],
+        np.flatnonzero(cast.matched[0]).tolist(),
+        cast.tally[0].tolist(),
+        int(status[controller.ACTION]),
+        int(status[controller.LAYER]),
+    )
+
+
+def differences(old: Policy, new: Policy) -> list[str]:
+    """A line for each change of rule, level or setting. The order of the rules is no change."""
+    before, after = _strengths(old), _strengths(new)
+    lines = []
+    for rule in before | after:
+        words, was, now = rule_words(rule), before[rule] / 100, after[rule] / 100
+        if not now:
+            lines.append(f"removed  {words} (strength {was:g})")
+        elif not was:
+            lines.append(f"added    {words} (strength {now:g})")
+        elif was != now:
+            lines.append(f"changed  {words} (strength {was:g} to {now:g})")
+    settings, others = _settings(old), _settings(new)
+    return lines + [
+        f"changed  {key}: {settings[key]} to {others[key]}"
+        for key in settings
+        if settings[key] != others[key]
+    ]
+
+
+def disagreements(old: Policy, new: Policy, ranges_mm: Ints) -> list[tuple[int, int, float]]:
+    """Each old action, the other one that `new` takes in its place, and how often."""
+    was, now = (votes(p.rules, states_of(p, ranges_mm)).argmax(axis=1) for p in (old, new))
+    pairs = Counter(zip(was[was != now].tolist(), now[was != now].tolist(), strict=True))
+    return [(*pair, count / len(ranges_mm)) for pair, count in pairs.most_common()]
+
+
+def _strengths(policy: Policy) -> Counter[Rule]:
+    strengths: Counter[Rule] = Counter()
+    for rule in policy.rules:
+        strengths[Rule(rule.care, rule.value, rule.action)] += rule.strength
+    return strengths
+
+
+def _settings(policy: Policy) -> dict[str, object]:
+    """Levels and settings under the names, and in the units, that the policy's file uses."""
+    blank = Route((0, 0), spacing_mm=1)  # without a route, default settings are not written
+    tables = tomllib.loads(policy_text(replace(policy, rules=(), route=blank)))
+    return {
+        f"{table}.{key}": value
+        for table in ("levels_m", "lcs", "fsl")
+        for key, value in tables[table].items()
+    }

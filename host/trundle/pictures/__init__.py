@@ -1,1 +1,0 @@
-"""Drawings of grounds, paths and curves."""

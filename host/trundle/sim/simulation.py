@@ -1,0 +1,74 @@
+"""A simulated rover with a policy in it: setting up a run, driving it and scoring it."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from trundle.policy import Policy
+from trundle.policy.brain import make_brain
+from trundle.rover import Rover, load_rover
+from trundle.runs.run import Run
+from trundle.runs.task import Setup
+from trundle.runs.trace import blank_trace, slots_in
+from trundle.sim.body import NOISY, Noise, make_body
+from trundle.sim.run import Driver, Rig, advance, drive, drive_route, set_out
+from trundle.sim.scene import scene_of
+from trundle.sim.score import score
+from trundle_core import controller, pilot, protocol
+
+
+class Simulation:
+    """What it learns lasts from run to run. `believed` is what its brain is told of the rover."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        rover: Rover | None = None,
+        noise: Noise = NOISY,
+        believed: Rover | None = None,
+    ) -> None:
+        self.rover = rover or load_rover()
+        self.brain = make_brain(policy, believed or self.rover)
+        self.body = make_body(self.rover, noise, believed)
+
+    def twin(self) -> Self:
+        other = copy(self)
+        other.brain, other.body = tuple(np.array(part) for part in self.brain), self.body.copy()
+        return other
+
+    def begin(self, setup: Setup, learning: int = 0) -> None:
+        trace, slots = blank_trace(setup.seconds), slots_in(setup.seconds)
+        self.setup, self._rig = (
+            setup,
+            Rig(scene_of(setup.ground), self.body, self.brain, trace, slots),
+        )
+        x_m, y_m, heading_deg = map(float, setup.start)
+        set_out(self.body, self.brain, (x_m, y_m, heading_deg), setup.seed, learning)
+        if setup.task:
+            controller.aim(self.brain, *setup.task.integers())
+
+    def advance(self) -> bool:
+        """Carry out the action in hand. Return whether the run goes on, with a decision due."""
+        return advance(self._rig) and not self.brain[controller.STATUS][controller.ENDED]
+
+    def race(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> int:
+        """A whole run, unscored; return its decisions. `driver` stands in for the brain's rules."""
+        self.begin(setup, learning)
+        (driver or (drive_route if setup.task else drive))(self._rig)
+        return int(self.brain[controller.STATUS][controller.DECISIONS])
+
+    def drive(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> Run:
+        self.race(setup, learning, driver)
+        return self.run()
+
+    def run(self) -> Run:
+        """The run so far."""
+        status = self.brain[controller.STATUS]
+        ended = protocol.STATES[status[controller.ENDED] or protocol.TIMEOUT]
+        trace = self._rig.trace[: status[controller.DECISIONS] + 1].copy()
+        stop = "contact" if self.body["contact"] else ended
+        run = score(self.setup, trace, stop, self.rover.body.radius_m)
+        steps = int(self.brain[controller.EPISODE][pilot.STEPS])
+        return replace(run, steps=steps) if self.setup.task else run
