@@ -10,7 +10,7 @@ are in 1024ths; truths and traces are in 4096ths.
 
 from .actions import RULE_ACTIONS
 from .declare import Layout, const, ptr32
-from .fixed import clamp, rounded_shift, scale, scale_down
+from .fixed import LOG2_E, ODDS_BITS, clamp, exponential, rounded_shift, scale, scale_down
 from .native import inline, micropython, words
 from .settings import EPSILON_GREEDY, FSL, ONE
 
@@ -34,6 +34,8 @@ _MAX_ACTIVE = const(32)
 _MAX_LIVE = const(80)  # bounds the time of a step; more active rules go untraced
 _FAINTEST = const(TRUE // 128)  # a trace below this is dropped
 _HALVED_AFTER = const(4)  # episodes, for epsilon and the temperature
+_HOPELESS = const(16 * ONE)  # so many temperatures behind the best, an action is never drawn
+_TO_HALVINGS = const(20 - ODDS_BITS)  # from the product of two rates
 _PLACE_STEP = const(8)  # a place's memberships go in such steps, to keep a product in range
 
 _rule = Layout(RULE_ACTIONS)  # first its q-values
@@ -201,13 +203,9 @@ def explore(rules: ptr32, best: int, chance: int) -> int:
     temperature_mm = rules[FSL.temperature_mm] * _HALVED_AFTER // cooling + 1
     wheel = 0
     for action in range(RULE_ACTIONS):
-        # exp(-x) is nearly (1 - x / 64)^64, here in 32767ths.
-        odds = 32767 - ((rules[VALUES + best] - rules[VALUES + action]) << 9) // temperature_mm
-        if odds < 0:
-            odds = 0
-        for _ in range(6):
-            odds = odds * odds >> 15
-        wheel += odds
+        behind = (rules[VALUES + best] - rules[VALUES + action]) * ONE // temperature_mm
+        halvings = clamp(behind, 0, _HOPELESS) * LOG2_E >> _TO_HALVINGS
+        wheel += exponential(halvings)
         rules[_ODDS + action] = wheel
     chance %= wheel
     drawn = 0

@@ -4,9 +4,10 @@ Both are lists of points, in centimetres from the goal. A trail drops each loop 
 it closes, so what is kept is never longer than what was driven.
 """
 
+from . import plane
 from .declare import Layout, const, ptr32
-from .fixed import magnitude
-from .native import inline, micropython, words
+from .fixed import clamp
+from .native import inline, jit, micropython, words
 
 MAX_POINTS = const(96)
 MAX_MM = const(1 << 28)
@@ -15,6 +16,7 @@ _SPACING_CM = const(20)  # it doubles whenever the trail is full
 _LOOP_CM = const(26)  # two poses so near cannot have a wall between them
 _REJOIN_CM = const(30)  # a learner that has left the route takes it up again only so near
 _LEAD_POINTS = const(4)  # aiming so far along a route cuts its corners a little each time
+_FAR_CM = const(16000)  # no more counts along an axis, which keeps squares below 2^30
 _MOST_THINNINGS = const(8)
 
 _array = Layout()
@@ -28,14 +30,8 @@ _END = _array.size
 
 
 @inline
-def _within(dx: int, dy: int, reach: int) -> bool:
-    """The squares are taken only of small numbers."""
-    return (
-        dx < reach
-        and dx > 0 - reach
-        and magnitude(dy) < reach
-        and dx * dx + dy * dy < reach * reach
-    )
+def _squared(dx: int, dy: int) -> int:
+    return dx * dx + dy * dy
 
 
 def create() -> ptr32:
@@ -61,18 +57,17 @@ def extend(trail: ptr32, x: int, y: int) -> int:
     """Add a point, if it is far enough from the last."""
     end = _TRAIL + 2 * trail[_POINTS]
     if end > _TRAIL:
-        dx = x - trail[end - 2]
-        dy = y - trail[end - 1]
-        spacing = _SPACING_CM << trail[_THINNINGS]
-        if _within(dx, dy, spacing):
+        dx = clamp(x - trail[end - 2], -_FAR_CM, _FAR_CM)
+        dy = clamp(y - trail[end - 1], -_FAR_CM, _FAR_CM)
+        if _squared(dx, dy) < _squared(_SPACING_CM << trail[_THINNINGS], 0):
             return 0
     at = _TRAIL
     while at < end:
         dx = x - trail[at]
         at += 2
         if dx < _LOOP_CM and dx > -_LOOP_CM:  # most points fail this quick test
-            dy = y - trail[at - 1]
-            if _within(dx, dy, _LOOP_CM):
+            dy = clamp(y - trail[at - 1], -_FAR_CM, _FAR_CM)
+            if _squared(dx, dy) < _LOOP_CM * _LOOP_CM:
                 end = at
     if end == _END:
         end = _TRAIL + MAX_POINTS
@@ -85,24 +80,13 @@ def extend(trail: ptr32, x: int, y: int) -> int:
     return 1
 
 
-@micropython.viper
+@jit
 def length_mm(trail: ptr32) -> int:
-    """Along the trail and on to the goal, within 1%."""
-    total = 0
-    x = 0
-    y = 0
-    at = _TRAIL + 2 * trail[_POINTS]
-    while at > _TRAIL:
-        at -= 2
-        dx = trail[at] - x
-        dy = trail[at + 1] - y
-        x += dx
-        y += dy
-        dx = magnitude(dx)
-        dy = magnitude(dy)
-        long = dx if dx > dy else dy
-        short = dx + dy - long
-        total += 10 * long + (short * 1024 // (long + 1) * short // 235)
+    """Along the trail and on to the goal."""
+    total = x = y = 0
+    for at in range(_TRAIL + 2 * trail[_POINTS] - 2, _TRAIL - 2, -2):
+        total += plane.hypotenuse(10 * (trail[at] - x), 10 * (trail[at + 1] - y))
+        x, y = trail[at], trail[at + 1]
     return total
 
 
@@ -121,14 +105,14 @@ def lead(trail: ptr32, x: int, y: int, strayed: int) -> int:
     """Where in the array the point to aim at is, or 0 if that is the goal."""
     end = BEST + 2 * trail[BEST_POINTS]
     nearest = end
-    least = 5 * _REJOIN_CM if strayed else 1 << 29
+    least = _squared(_REJOIN_CM, 0) if strayed else _squared(_FAR_CM, _FAR_CM)
     at = BEST
     while at < end:
         dx = x - trail[at]
         dy = y - trail[at + 1]
-        dx = magnitude(dx)
-        dy = magnitude(dy)
-        gap = 5 * dx + 2 * dy if dx > dy else 5 * dy + 2 * dx
+        dx = clamp(dx, -_FAR_CM, _FAR_CM)
+        dy = clamp(dy, -_FAR_CM, _FAR_CM)
+        gap = _squared(dx, dy)
         if gap <= least:
             least = gap
             nearest = at

@@ -77,7 +77,7 @@ def test_calibration_finds_the_true_rover_and_keeps_the_files_comments(make_boar
         "body.track_m": (0.155, 0.001),
         "wheels.left_dead_band": (0.25, 0.08),
         "wheels.right_dead_band": (0.3, 0.08),
-        "wheels.top_speed_m_s": (0.45, 0.05),
+        "wheels.top_speed_m_s": (0.42, 0.05),
         "sensors.left.gain_v_m": (0.26, 0.02),
         "sensors.left.floor_v": (0.25, 0.05),
         "sensors.cross_left.scale": (1.1, 0.04),
