@@ -16,7 +16,7 @@ install: .venv/installed
 
 test: lint programs
 	$(BIN)/pytest -n 2 --dist worksteal
-	$(BIN)/pytest -q hil_tests --bare
+	$(BIN)/pytest -q hil_tests --bare --rover home
 	$(BIN)/pytest -q hil_tests --on-stand
 
 lint: $(TOOLS)

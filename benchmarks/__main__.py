@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import board, driving, evolving, host
+from benchmarks import board, driving, evolving, floors, host
 
 SPEED = (
     host.simulator,
@@ -21,6 +21,10 @@ QUALITY = (
     driving.default,
     driving.seeds,
     driving.agreement,
+    floors.rough,
+    floors.stuck,
+    floors.cliffs,
+    floors.first_tries,
     evolving.from_random,
     evolving.credit_rules,
 )

@@ -27,7 +27,20 @@ from trundle.virtual.provision import provision
 from trundle_core.settings import MAX_RULES
 
 _FUZZY = {"fsl", "trail", "prior", "plane", "pilot"}
-_SLOT_WORK = {"due", "record", "update", "advance", "forward_mm_s", "swing_mm_s"}
+_SLOT_WORK = {
+    "due",
+    "record",
+    "update",
+    "advance",
+    "forward_mm_s",
+    "swing_mm_s",
+    "note",
+    "zero",
+    "correction",
+    "correct",
+    "regulate",
+    "back",
+}
 
 
 def instructions() -> Iterator[str]:
@@ -51,12 +64,13 @@ def instructions() -> Iterator[str]:
                 # The made-up readings draw on the generator too; a decision's few are left out.
                 if (call.name not in _SLOT_WORK or call.module in _FUZZY) and call.module != "rng":
                     deciding[call.decision] += outcome.instructions
-            slot = 3 * worst["record"] + sum(worst[name] for name in _SLOT_WORK - {"record"})
+            slot = 3 * worst["record"] + worst["regulate"]
+            slot += sum(worst[name] for name in _SLOT_WORK - {"record"})
             yield (
                 f"{title}, {processor.march}: "
                 f"match {worst['match']}, vote {worst['vote']} at worst; "
                 f"a decision with learning {deciding.total() // decisions} on average, "
-                f"{max(deciding.values())} at worst; a slot's sensing and odometry {slot}"
+                f"{max(deciding.values())} at worst; a slot's own work {slot}"
             )
 
 
@@ -78,9 +92,12 @@ def interpreter_time() -> Iterator[str]:
 
 
 @contextmanager
-def virtual_board(ground: str, **options: Any) -> Iterator[VirtualBoard]:
+def virtual_board(
+    ground: str, deployed: str | None = None, **options: Any
+) -> Iterator[VirtualBoard]:
     with tempfile.TemporaryDirectory() as scratch:
-        provision(Path(scratch), interpreter=options.get("interpreter"))
+        provision(Path(scratch), deployed, options.get("interpreter"))
+        options.setdefault("rover", load_rover(deployed))
         with closing(VirtualBoard(Path(scratch), load_ground(ground), **options)) as world:
             yield world
 
@@ -91,7 +108,7 @@ def heap_bytes() -> int:
     task = plan_task(trap, load_rover())
     routed, _ = learn_route(load_policy("default"), trap, task, 3)
     full = replace(routed, rules=(routed.rules * MAX_RULES)[:MAX_RULES])
-    with virtual_board("trap", interpreter=MICROPYTHON32) as world:
+    with virtual_board("trap", "home", interpreter=MICROPYTHON32) as world:
         board = Board(world)
         board.push(full)
         board.drive(Order(30, DRIVING.learning, keep=True, task=task))
@@ -109,7 +126,7 @@ def heap() -> Iterator[str]:
 
 
 def reflex_delay() -> Iterator[str]:
-    """A wall is suddenly 15 cm ahead. The time holds the sweep and the ping, but no computing."""
+    """A wall is suddenly 15 cm ahead. The time holds the sweep, the ping and the computing."""
     delays_ms = []
     with virtual_board("empty") as world:
         board, circuit = Board(world), world.circuit

@@ -18,7 +18,7 @@ _BUILDINGS = ("tb3_world", "nav2_depot", "nav2_smoothers", "f1_stata")
 
 
 def described(runs: list[Run]) -> str:
-    rate, contacts, reflex_share, _, speed_m_s = summarise(runs)
+    rate, contacts, _, reflex_share, _, speed_m_s = summarise(runs)
     return f"{rate}, {contacts} contacts, reflex {reflex_share:.2%}, {speed_m_s:.3f} m/s"
 
 

@@ -81,7 +81,7 @@ def record_calls(
     finally:
         for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
             del sys.modules[name]
-    brain, scene = controller.create(core_setup(load_rover())), exercise.create()
+    brain, scene = controller.create(core_setup(load_rover("home"))), exercise.create()
     image.load(brain, memoryview(to_image(policy)))
     rehearsal.follow(brain, order.fields())
     exercise.start(scene, order.seed)

@@ -18,7 +18,7 @@ def run_locked(viper: bool, policy: Policy, order: Order, decisions: int) -> dic
     """On 32-bit MicroPython: the decisions in hex, the brain's digest, and the microseconds."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        provision(folder, interpreter=MICROPYTHON32, viper=viper)
+        provision(folder, "home", interpreter=MICROPYTHON32, viper=viper)
         (folder / "policy.bin").write_bytes(to_image(policy))
         job = {"order": order.fields(), "decisions": decisions}
         (folder / "job.json").write_text(json.dumps(job))

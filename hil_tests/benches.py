@@ -22,7 +22,12 @@ def feed_from_simulator(rehearsal, setup, rover):
     for _ in range(slots_in(setup.seconds)):
         bodies.roll(scene, body, *wheels_m_s, bodies.LONGEST_STEP_S)
         readings_mm = [bodies.read(scene, body, sensor) for sensor in range(sensing.SENSORS)]
-        reply = rehearsal.feed(readings_mm, bodies.take_counts(body))
+        reply = rehearsal.feed(
+            readings_mm,
+            bodies.take_counts(body),
+            bodies.read_gyro(body),
+            bodies.cliffs(scene, body),
+        )
         wheels_m_s = reply.left_mm_s / 1000, reply.right_mm_s / 1000
         yield body, reply
         if body["contact"]:
@@ -52,7 +57,7 @@ class BareBench:
                 trace[row]["action"] = actions.action_of(reply.decision)
                 trace[row]["layer"] = actions.layer_of(reply.decision)
         assert rehearsal.differing_arrays() == []
-        stop = "contact" if body["contact"] else "timeout"
+        stop = bodies.MISHAPS[body["contact"]] or "timeout"
         return score(setup, trace[: row + 1], stop, rover.body.radius_m)
 
     def worst_slot_us(self, policy, ground):
@@ -78,7 +83,7 @@ class StandBench(BareBench):
 
 
 class VirtualBench(StandBench):
-    """The real drivers over simulated pins. Its timings hold waiting, and no computing."""
+    """The real drivers over simulated pins. Its computing time is an estimate."""
 
     def drive(self, policy, ground, start, seconds):
         self.board.try_out(policy)

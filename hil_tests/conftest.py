@@ -30,7 +30,7 @@ def connected(request, tmp_path_factory):
             home = tmp_path_factory.mktemp("home")
             patch.setattr(platformdirs, "user_data_path", lambda _: home)
         try:
-            with connect(port, fresh=True, unsafe=True) as board:
+            with connect(port, rover=request.config.option.rover, fresh=True, unsafe=True) as board:
                 if port == VIRTUAL:
                     board.push(load_policy("default"))
                 found = board.pull()

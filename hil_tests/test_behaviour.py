@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
+from benchmarks.floors import LANDING
 from trundle.grounds import Pose
 from trundle.grounds.ground import polygon_ground
 from trundle.policy import load_policy
@@ -43,3 +44,12 @@ def test_dead_end(bench, policy):
     run = bench.drive(policy, DEAD_END, Pose(6.8, 0.45, 0), 25)
     assert run.end == "timeout"
     assert run.trace["x_m"].min() < 6
+
+
+def test_an_edge(bench):
+    if not bench.board.rover().cliffs:
+        pytest.skip("this rover has no cliff sensors")
+    run = bench.drive(load_policy("default"), LANDING, Pose(2.5, 4, 20), 8)
+    assert run.end == "timeout"
+    assert actions.BACK in run.trace["action"]
+    assert run.trace["x_m"][-1] < 2.8

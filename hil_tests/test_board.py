@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from benchmarks.workloads import by_the_paper, random_rules
@@ -10,9 +11,10 @@ from trundle.grounds import load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, verify
 from trundle.policy import Policy, load_policy, policy_text
+from trundle.rover.integers import sweep_s
 from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
-from trundle_core import controller, sensing
+from trundle_core import actions, controller, sensing
 from trundle_core.settings import MAX_RULES
 
 LARGEST = by_the_paper(random_rules(MAX_RULES, random.Random(0), tested=0.3))
@@ -46,7 +48,6 @@ def test_the_policy_outlives_a_restart(board):
 
 
 def test_a_slot_has_time_to_spare(bench, record_testsuite_property):
-    """The virtual board times waiting alone; tests/core/test_emulators.py counts its computing."""
     worst_us = bench.worst_slot_us(load_policy("default"), load_ground("lounge"))
     record_testsuite_property("worst_slot_us", worst_us)
     assert 0 < worst_us < 1000 * sensing.SLOT_MS
@@ -77,9 +78,25 @@ def test_the_wheels_stop_when_the_host_falls_silent(rover_board):
     assert rover_board.sense().counts == stopped
 
 
+def test_each_wheel_holds_its_speed(rover_board):
+    """It goes ahead, or spins from what it sees; either way at a known speed."""
+    rover = rover_board.rover()
+    if rover.cliffs:
+        pytest.skip("with no floor under its cliff sensors, it will not drive")
+    rover_board.try_out(Policy())
+    before = rover_board.sense().counts
+    trace = rover_board.drive(Order(4, trial=True)).trace()
+    rolled_m = np.abs(np.subtract(rover_board.sense().counts, before)) * rover.wheels.count_m
+    (action,) = set(trace["action"][1:])
+    speed_m_s = rover.pace.ahead_m_s if action == actions.AHEAD else rover.pace.spin_m_s
+    assert rolled_m == pytest.approx(speed_m_s * (4 - sweep_s(rover)), rel=0.05)
+
+
 @pytest.mark.virtual_only
 def test_an_exception_stops_the_motors_and_reaches_the_user(board, bench):
     board.push(load_policy("default"))
+    board.port.circuit.lifted = not board.rover().cliffs
+    board.port.circuit.place(board.port.start, 0, load_ground("lounge"))
     set_going(board)
     board.port.plant(bus.RAISE, 5)
     assert seconds_until_off(board.port) < 0.07

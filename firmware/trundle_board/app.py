@@ -1,5 +1,6 @@
 """The firmware's one loop. Whatever ends it, the motors stop."""
 
+import gc
 import json
 from time import ticks_diff, ticks_ms
 
@@ -24,6 +25,7 @@ _FIRST_FAULT_BLINKS = const(2)  # a dead sensor's; the later states have one mor
 def main(folder: str) -> None:
     commands = _assemble(folder)
     link = Link(commands)
+    gc.threshold(-1)
     while not commands.rover:
         link.serve(_IDLE_WAIT_MS)
     hardware, run = commands.rover
@@ -65,6 +67,8 @@ def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
 
         hardware.motors.feed_watchdog()
         link.serve(_IDLE_WAIT_MS)
+        if hardware.gyro:
+            hardware.gyro.watch()
         if hardware.motors.lapsed():
             hardware.motors.off()
         if clicked_ms is None:
@@ -86,6 +90,8 @@ def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
 def _resting_pattern(state: int, refused: bool) -> int:
     if refused:
         return panel.blinks(_NO_POLICY_BLINKS)
+    if state == protocol.STUCK:
+        state = protocol.STALLED
     if state >= protocol.DEAD_SENSOR:
         return panel.blinks(_FIRST_FAULT_BLINKS + state - protocol.DEAD_SENSOR)
     return panel.READY

@@ -10,9 +10,10 @@ from typing import Any
 
 from micropython import const
 
-from trundle_core import controller, exercise, protocol, rehearsal, rng, sensing
+from trundle_core import controller, exercise, gyro, protocol, rehearsal, rng, sensing, speed
 from trundle_core.declare import Brain, Numbers, Reply
-from trundle_core.protocol import NO_NEWS, ORDER, RANGES, SENSES, SLOT, WHEELS
+from trundle_core.fixed import clamp
+from trundle_core.protocol import FEEL, FLOOR, NO_NEWS, ORDER, RANGES, SENSES, WHEELS
 
 from . import storage
 from .hardware import Hardware
@@ -118,14 +119,26 @@ class Commands:
             reading_mm = ranger.read()
             readings[sensor] = NO_NEWS if reading_mm is None else reading_mm
             sleep_ms(sensing.SLOT_MS)
-        hardware.left.reset()
-        hardware.right.reset()
+        hardware.left.take_counts()
+        hardware.right.take_counts()
         return SENSES(
             readings_mm=readings,
             raw=[ranger.raw for ranger in hardware.rangers],
             counts=(hardware.left.total, hardware.right.total),
             battery_mv=hardware.battery_mv(),
             button=hardware.panel.pressed(),
+        ), b""
+
+    def feel(self, _fields: Numbers, _rest: bytes) -> Reply:
+        hardware = self._require_no_run()
+        mpu = hardware.gyro
+        if mpu and mpu.fault:
+            mpu.start()
+        return FEEL(
+            rate=hardware.rate(),
+            cliffs=hardware.cliffs(),
+            swept=mpu.swept if mpu else 0,
+            watched_ms=mpu.watched_ms if mpu else 0,
         ), b""
 
     def jog(self, powers: Numbers, _rest: bytes) -> None:
@@ -137,7 +150,10 @@ class Commands:
         if not hardware.motors.live:
             hardware.motors.on(protocol.SILENCE_MS)
         hardware.motors.renew(protocol.SILENCE_MS)
-        hardware.motors.power(powers[0], powers[1])
+        wheels = self._memory.brain[controller.WHEELS]
+        hardware.check_battery(wheels)
+        most = wheels[speed.MOST]
+        hardware.motors.power(clamp(powers[0], -most, most), clamp(powers[1], -most, most))
 
     def rehearse(self, order: Numbers, _rest: bytes) -> None:
         self._require_rest()
@@ -154,10 +170,11 @@ class Commands:
         rehearsal.rehearse(brain, self._scene, decisions)
         return (ticks_diff(ticks_us(), began_us),), decisions
 
-    def feed(self, fields: Numbers, _rest: bytes) -> Reply:
+    def feed(self, fields: Numbers, rest: bytes) -> Reply:
         brain = self._rehearsed()
         began_us = ticks_us()
-        decided = rehearsal.feed(brain, fields, fields[SLOT.left_counts], fields[SLOT.right_counts])
+        floor = struct.unpack(FLOOR.format, rest) if rest else FLOOR(rate=gyro.NO_RATE, cliffs=0)
+        decided = rehearsal.feed(brain, fields, floor)
         return WHEELS(
             left_mm_s=controller.left_mm_s(brain),
             right_mm_s=controller.right_mm_s(brain),
@@ -182,6 +199,7 @@ class Commands:
         return self._opened[offset : offset + protocol.CHUNK_BYTES]
 
     def _info(self) -> dict[str, object]:
+        mpu = self.rover and self.rover[0].gyro
         gc.collect()
         return {
             "firmware": self._firmware,
@@ -189,6 +207,8 @@ class Commands:
             "machine": sys.implementation._machine,
             "fault": "" if self.rover else self.fault,
             "unsaved": self.has_unsaved(),
+            "gyro": gyro.STATES[self._memory.brain[controller.GYRO][gyro.STATE]],
+            "gyro_fault": mpu.fault if mpu else "",
             "heap_used": gc.mem_alloc(),
             "heap_free": gc.mem_free(),
         }

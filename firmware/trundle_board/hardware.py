@@ -2,32 +2,66 @@
 
 from typing import Any
 
+from machine import Pin
 from micropython import const
 
+from trundle_core import speed
+from trundle_core.declare import ptr32
+from trundle_core.gyro import NO_RATE
+from trundle_core.protocol import FULL_POWER
+
+from .encoder import Encoder
 from .motors import Motors
+from .mpu import Mpu
 from .panel import Panel
 from .rangers import Infrared, Sonar, Voltmeter
-from .wheel import Wheel
 
 NO_BATTERY_PIN = const(-1)
+
+_LEAST_SUPPLY_MV = const(1000)
 
 
 class Hardware:
     def __init__(self, setup: dict[str, Any]) -> None:
         self.motors = Motors(setup["motors"])
         self.panel = Panel(setup["led_pin"], setup["button_pin"])
-        self.left, self.right = (Wheel(unit, each) for unit, each in enumerate(setup["wheels"]))
+        self.left, self.right = (Encoder(unit, pins) for unit, pins in enumerate(setup["encoders"]))
+        triggers: dict[int, list[Sonar]] = {}
         self.rangers: list[Sonar | Infrared] = [
-            Sonar(each) if "trigger_pin" in each else Infrared(each) for each in setup["sensors"]
+            Sonar(each, triggers) if "trigger_pin" in each else Infrared(each)
+            for each in setup["sensors"]
+        ]
+        self.gyro = Mpu(*setup["gyro"]) if setup["gyro"] else None
+        # Each is pulled to the level for no floor, so that a loose wire stops the rover.
+        self._cliffs = [
+            (Pin(pin, Pin.IN, Pin.PULL_UP if level else Pin.PULL_DOWN), level)
+            for pin, level in setup["cliffs"]
         ]
         self._battery: dict[str, int] | None = setup["battery"]
         if self._battery:
             self._voltmeter = Voltmeter(self._battery["pin"])
+
+    def rate(self) -> int:
+        return self.gyro.read() if self.gyro else NO_RATE
+
+    def cliffs(self) -> int:
+        bits = 0
+        for side in range(len(self._cliffs)):
+            pin, no_floor = self._cliffs[side]
+            bits |= (pin.value() == no_floor) << side
+        return bits
 
     def battery_mv(self) -> int:
         if not self._battery:
             return NO_BATTERY_PIN
         return self._voltmeter.millivolts() * self._battery["mv_per_v"] // 1000
 
-    def battery_low(self) -> bool:
-        return self._battery is not None and self.battery_mv() < self._battery["low_mv"]
+    def check_battery(self, wheels: ptr32) -> bool:
+        """Tell the speed loop its supply, if a pin measures that. Return whether it is low."""
+        if not self._battery:
+            return False
+        battery_mv = self.battery_mv()
+        supply_mv = max(battery_mv - self._battery["drop_mv"], _LEAST_SUPPLY_MV)
+        wheels[speed.RATED] = self._battery["rated_mv"] * FULL_POWER // supply_mv
+        wheels[speed.MOST] = min(wheels[speed.RATED], FULL_POWER)
+        return battery_mv < self._battery["low_mv"]

@@ -25,22 +25,36 @@ _SATURATED_UNTIL_DEAD = const(8)
 
 
 class Sonar:
-    """An HC-SR04, or a clone of one."""
+    """An HC-SR04, or a clone of one. `triggers` lists the sonars on each trigger pin."""
 
-    def __init__(self, setup: dict[str, Any]) -> None:
+    def __init__(self, setup: dict[str, Any], triggers: "dict[int, list[Sonar]]") -> None:
+        self._sharing = triggers.setdefault(setup["trigger_pin"], [])
+        self._sharing.append(self)
         self._trigger = Pin(setup["trigger_pin"], Pin.OUT, value=0)
         self._echo = Pin(setup["pin"], Pin.IN)
         self._mm_per_m: int = setup["mm_per_m"]
         self._offset_mm: int = setup["offset_mm"]
         self._misses = 0
-        self._was_busy = False
+        self._was_busy = self._overheard = False
         self.raw = 0
 
     def read(self) -> int | None:
-        if self._echo.value():
+        overheard, self._overheard = self._overheard, False
+        busy = self._echo.value()
+        for sonar in self._sharing:
+            if sonar is self:
+                continue
+            if sonar._echo.value():
+                sonar._was_busy = True
+            elif not busy:
+                sonar._overheard = True
+        if busy:
             # Timing the rest of an old pulse would give a false, short range.
             self._was_busy = True
-            return self._miss()
+            if not overheard:
+                return self._miss()
+            self._misses = 0
+            return NOTHING  # another's ping set it off, and it has heard nothing since
         self._trigger.value(1)
         sleep_us(_TRIGGER_US)
         self._trigger.value(0)

@@ -6,7 +6,8 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms, ticks_us
 import micropython
 from micropython import const
 
-from trundle_core import controller, image, odometry, protocol, rehearsal, sensing
+from trundle_core import actions, controller, image, odometry, protocol, rehearsal, sensing, speed
+from trundle_core.gyro import NO_RATE
 from trundle_core.protocol import LOG_HEAD, ORDER, RECORD, STATUS
 
 from . import storage
@@ -16,6 +17,8 @@ from .memory import Memory
 
 _LEASE_MS = const(100)
 _BRAKE_MS = const(200)
+_COAST_MS = const(400)
+_LATE_MS = const(8)  # a gyro's rate does not stand for a slot that is longer by so much
 _BLIND_SLOTS = const(24)  # the core stops at once; after so long, the run ends too
 _LOW_BATTERY_SLOTS = const(16)  # longer than the sag of a motor starting
 
@@ -32,11 +35,12 @@ class Run:
         self._start_ms = self._next_ms = ticks_ms()
         self._slots = self._elapsed_ms = self._worst_us = 0
         self._blind_slots = self._low_slots = 0
+        self._began_us = ticks_us()
         self._final = self._status(0)
 
     def start(self, order: tuple[int, ...], tethered: bool) -> None:
         hardware, memory = self._hardware, self._memory
-        if hardware.battery_low():
+        if hardware.check_battery(memory.brain[controller.WHEELS]):
             self.state = protocol.LOW_BATTERY
             raise ValueError("the battery is low")
         self._flags, self._last_slot = order[ORDER.flags], order[ORDER.slots]
@@ -46,42 +50,51 @@ class Run:
         if order[ORDER.learning]:
             memory.as_stored = False
         rehearsal.follow(memory.brain, order)
-        hardware.left.reset()
-        hardware.right.reset()
+        if hardware.gyro:
+            hardware.gyro.start()
+        hardware.left.take_counts()
+        hardware.right.take_counts()
         self.log.count = self._slots = self._elapsed_ms = self._worst_us = 0
         self._blind_slots = self._low_slots = 0
         self.tethered = tethered
         self._start_ms = self._next_ms = ticks_ms()
+        self._began_us = ticks_us()
         self.state = protocol.DRIVING
         hardware.motors.on(_LEASE_MS)
 
     def step(self) -> None:
         """Wait for the next slot, then sense, decide and drive."""
+        if self._slots:  # all that was done since the last one began, the link's work included
+            self._worst_us = max(self._worst_us, ticks_diff(ticks_us(), self._began_us))
         self._next_ms = ticks_add(self._next_ms, sensing.SLOT_MS)
         wait_ms = ticks_diff(self._next_ms, ticks_ms())
         if wait_ms > 0:
             sleep_ms(wait_ms)
         else:
             self._next_ms = ticks_ms()  # never hurry to catch up: pings would hear each other
-        began_us = ticks_us()
+        self._began_us = ticks_us()
         self._slots += 1
-        self._elapsed_ms = ticks_diff(ticks_ms(), self._start_ms)
+        self._elapsed_ms = ticks_diff(self._next_ms, self._start_ms)
         hardware, brain = self._hardware, self._memory.brain
 
-        senses = brain[controller.SENSES]
+        # Before the ping, whose length varies, so that these two are read at a steady beat.
+        left_counts, right_counts = hardware.left.take_counts(), hardware.right.take_counts()
+        rate = hardware.rate() if wait_ms > -_LATE_MS else NO_RATE
+        senses, wheels = brain[controller.SENSES], brain[controller.WHEELS]
         due = sensing.due(senses)
         for sensor in range(sensing.SENSORS):
             if due >> sensor & 1:
                 reading_mm = hardware.rangers[sensor].read()
                 if reading_mm is not None:
                     sensing.record(senses, sensor, reading_mm)
-        left_counts, right_counts = hardware.left.take_counts(), hardware.right.take_counts()
+        cliffs = hardware.cliffs()
 
         micropython.heap_lock()
         try:
-            if controller.observe(brain, left_counts, right_counts):
+            if controller.observe(brain, left_counts, right_counts, rate, cliffs):
                 controller.decide(brain)
                 self.log.add(brain, self._elapsed_ms)
+            controller.regulate(brain, left_counts, right_counts)
         finally:
             micropython.heap_unlock()
 
@@ -90,11 +103,7 @@ class Run:
             self.end(reason)
             return
         hardware.motors.renew(_LEASE_MS)
-        hardware.motors.power(
-            hardware.left.power_for(controller.left_mm_s(brain)),
-            hardware.right.power_for(controller.right_mm_s(brain)),
-        )
-        self._worst_us = max(self._worst_us, ticks_diff(ticks_us(), began_us))
+        hardware.motors.power(speed.power(wheels, speed.LEFT), speed.power(wheels, speed.RIGHT))
 
     def end(self, reason: int) -> None:
         """Brake, switch off, and only then write to flash."""
@@ -107,7 +116,7 @@ class Run:
         self.state, self._final = reason, self._status(0)
         keep = self._flags & (protocol.KEEP | protocol.SET_ASIDE) and not self._memory.as_stored
         if keep or not self.tethered:
-            sleep_ms(_BRAKE_MS)
+            sleep_ms(_COAST_MS if reason == protocol.HOST_SILENT else _BRAKE_MS)
         if keep:
             self._memory.keep_learning(bool(self._flags & protocol.SET_ASIDE))
         if not self.tethered:
@@ -143,20 +152,20 @@ class Run:
         hardware, brain = self._hardware, self._memory.brain
         status = brain[controller.STATUS]
         self._blind_slots = self._blind_slots + 1 if brain[controller.SENSES][sensing.BLIND] else 0
-        self._low_slots = self._low_slots + 1 if hardware.battery_low() else 0
+        low = hardware.check_battery(brain[controller.WHEELS])
+        self._low_slots = self._low_slots + 1 if low else 0
         if hardware.panel.pressed():
             return protocol.BUTTON
         if not hardware.motors.live:
             return protocol.LATE_LOOP
         if self._blind_slots > _BLIND_SLOTS:
             return protocol.DEAD_SENSOR
-        if hardware.left.stalled() or hardware.right.stalled():
-            return protocol.STALLED
         if self._low_slots > _LOW_BATTERY_SLOTS:
             return protocol.LOW_BATTERY
         if status[controller.ENDED]:
             return status[controller.ENDED]
-        if self._flags & protocol.UNTIL_FAILURE and status[controller.FAILURES]:
+        backing = status[controller.ACTION] == actions.BACK  # from an edge, which must come first
+        if self._flags & protocol.UNTIL_FAILURE and status[controller.FAILURES] and not backing:
             return protocol.FAILURE
         return protocol.TIMEOUT if self._slots == self._last_slot else 0
 

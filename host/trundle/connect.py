@@ -13,6 +13,7 @@ from trundle.grounds import Ground, Pose
 from trundle.link.board import Board
 from trundle.link.port import Port, SerialPort, lone_port
 from trundle.rover import load_rover
+from trundle.sim.noise import TYPICAL, Noise
 
 VIRTUAL = "virtual"
 
@@ -29,6 +30,7 @@ def open_port(
     ground: Ground | None = None,
     start: Pose | None = None,
     rover: str | Path | None = None,
+    noise: Noise = TYPICAL,
     seed: int = 0,
     fresh: bool = False,
     firmware: bool = False,
@@ -53,7 +55,7 @@ def open_port(
         body = load_rover(rover) if rover else deployed_rover(flash)
         if firmware:
             provision(flash, rover)
-        board = VirtualBoard(flash, ground, rover=body, start=start, seed=seed)
+        board = VirtualBoard(flash, ground, rover=body, start=start, noise=noise, seed=seed)
         yield stack.enter_context(closing(board))
 
 

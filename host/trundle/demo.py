@@ -116,7 +116,7 @@ def _figure(
     plots.draw_learning_curve(curve, history)
     plots.draw_ground(driven, room, room.start)
     assert drive.trace is not None
-    plots.draw_path(driven, drive.trace, drive.end == "contact")
+    plots.draw_path(driven, drive.trace, drive.crashed)
     driven.set_title(f"The board drove {drive.path_m:.0f} m")
     plots.draw_ground(routed, trap, trap.start, trap.goal)
     for number, colour in ((1, "#adb5bd"), (len(episodes), plots.PATH)):

@@ -22,11 +22,11 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import FULL_RUN_S, GOAL_RADIUS_M, Setup, Task
 from trundle.runs.trace import slots_in
-from trundle.sim.body import NOISY, Noise
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.rewards import DRIVING, reward
 from trundle.sim.run import believed_pose
 from trundle.sim.simulation import Simulation
-from trundle_core import actions, controller, pilot, protocol, rng, sensing
+from trundle_core import actions, controller, pilot, protocol, reflex, rng, sensing
 from trundle_core.settings import ONE
 
 try:
@@ -38,7 +38,7 @@ Observation = NDArray[np.float32]
 Info = dict[str, Any]
 
 _BUMP_M = 0.3
-_OUTCOME_M = {"goal": 10.0, "contact": -10.0}
+_OUTCOME_M = {"goal": 10.0, "contact": -10.0, "fall": -10.0}
 
 
 def _numbers(values: Sequence[float], name: str, form: str) -> list[float]:
@@ -61,7 +61,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         start: Sequence[float] | None = None,
         seconds: float = FULL_RUN_S,
         rover: str | Path | Rover | None = None,
-        noise: Noise = NOISY,
+        noise: Noise = TYPICAL,
         scale: float | None = None,
     ) -> None:
         """`ground` may be a range, such as `room:1-50`; each episode then draws one."""
@@ -123,7 +123,8 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
             self._going = self._simulation.advance()
 
     def _let_reflex_finish(self) -> None:
-        while self._going and self._senses[sensing.ALARMS]:
+        memory = self._brain[controller.REFLEX]
+        while self._going and (reflex.alarmed(memory, self._senses) or memory[reflex.GLANCING] > 1):
             self._obey(actions.AHEAD)
 
     def _observe(self) -> Observation:

@@ -39,7 +39,10 @@ def _toml_with(key: str) -> Callable[[bytes], bool]:
 
 POLICY = Kind("policy", _toml_with("lcs"), built_in=("default", "reflex", "random"), precious=True)
 ROVER = Kind(
-    "rover file", _toml_with("wheels"), built_in=("reference", "eight-sonars"), precious=True
+    "rover file",
+    _toml_with("wheels"),
+    built_in=("reference", "home", "eight-sonars"),
+    precious=True,
 )
 TRACE = Kind("trace", lambda data: data.startswith(b"t_s,x_m,y_m,heading_deg,action,"))
 LOG = TRACE._replace(noun="log", precious=True)

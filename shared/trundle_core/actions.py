@@ -14,6 +14,7 @@ RULE_ACTIONS = _actions.size
 SPIN_LEFT = _actions.named("spin_left")
 SPIN_RIGHT = _actions.named("spin_right")
 STOP = _actions.named("stop")
+BACK = _actions.named("back")
 ACTIONS = _actions.size
 ACTION_NAMES = _actions.names
 

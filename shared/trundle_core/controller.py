@@ -1,11 +1,13 @@
 """The layers together, a slot at a time. Firmware and simulator both drive it like this:
 
     start(brain, seed, learning)
-    aim(brain, ...), if there is a goal; then stop once brain[STATUS][ENDED] is set
-    every sensing.SLOT_MS:
+    aim(brain, ...), if there is a goal
+    every sensing.SLOT_MS, until brain[STATUS][ENDED] is set:
         for each sensor in sensing.due(brain[SENSES]): sensing.record(brain[SENSES], ...)
-        if observe(brain, left_counts, right_counts): decide(brain)
-        set the wheels to left_mm_s(brain) and right_mm_s(brain)
+        if observe(brain, left_counts, right_counts, rate, cliffs): decide(brain)
+        regulate(brain, left_counts, right_counts), and give each motor its `speed.power`
+
+The fast simulator leaves out `regulate`, and takes the wheels to `left_mm_s` and `right_mm_s`.
 
 Nothing allocates after `create`.
 """
@@ -15,6 +17,7 @@ from typing import Any
 from . import (
     actions,
     fsl,
+    gyro,
     lcs,
     lcs_credit,
     lcs_learning,
@@ -23,8 +26,11 @@ from . import (
     pilot,
     prior,
     reflex,
+    retrace,
     rng,
     sensing,
+    speed,
+    stuck,
     trail,
 )
 from .declare import Brain, Layout, const
@@ -39,20 +45,25 @@ MOTION = _brain.word()
 REFLEX = _brain.word()
 RULES = _brain.word()
 RANDOM = _brain.word()
+GYRO = _brain.word()
+WAY_BACK = _brain.word()
+WATCH = _brain.word()
 FUZZY_RULES = _brain.word()
 ROUTE = _brain.word()
 STEERING = _brain.word()
 EPISODE = _brain.word()
+WHEELS = _brain.word()
 
 _status = Layout()
 ACTION = _status.word()
 LAYER = _status.word()
 DECISIONS = _status.word()
-FAILURES = _status.word()  # times that the reflex has taken over
+FAILURES = _status.word()  # times that the reflex has taken over, about to touch
 LEARNING = _status.word()  # which layers learn, as bits
 _WAITING = _status.word()  # slots until every sensor has been read
 ENDED = _status.word()  # 0, or the protocol's state for how the run has ended of itself
-_AIMED = _status.word()
+AIMED = _status.word()
+_STALLED = _status.word()
 
 LEARN_LCS = const(1)
 LEARN_FSL = const(2)
@@ -72,10 +83,14 @@ def create(setup: dict[str, Any]) -> Brain:
         reflex.create(),
         lcs.create(),
         rng.create(),
+        gyro.create(**setup["gyro"]),
+        retrace.create(),
+        stuck.create(),
         fsl.create(),
         trail.create(),
         prior.create(),
         pilot.create(),
+        speed.create(**setup["speed"]),
     )
 
 
@@ -86,7 +101,7 @@ def start(brain: Brain, seed: int, learning: int) -> None:
     status[ACTION] = actions.STOP
     status[LAYER] = actions.REFLEX
     status[DECISIONS] = 0
-    status[FAILURES] = 0
+    status[FAILURES] = status[ENDED] = status[_STALLED] = 0
     status[LEARNING] = learning
     status[_WAITING] = brain[SENSES][sensing.SWEEP_SLOTS]
     sensing.forget(brain[SENSES])
@@ -95,7 +110,11 @@ def start(brain: Brain, seed: int, learning: int) -> None:
     reflex.reset(brain[REFLEX])
     lcs.reset(brain[RULES])
     rng.seed(brain[RANDOM], seed)
-    if status[_AIMED]:
+    gyro.reset(brain[GYRO])
+    retrace.reset(brain[WAY_BACK])
+    stuck.reset(brain[WATCH])
+    speed.reset(brain[WHEELS])
+    if status[AIMED]:
         _drop_goal(brain)
 
 
@@ -115,7 +134,7 @@ def aim(
     Coordinates are within 4 km of the origin, and the heading is odometry's.
     """
     _drop_goal(brain)
-    brain[STATUS][_AIMED] = 1
+    brain[STATUS][AIMED] = 1
     odometry.place(brain[POSE], x_mm, y_mm, heading)
     episode = brain[EPISODE]
     episode[pilot.START_X], episode[pilot.START_Y] = x_mm, y_mm
@@ -129,7 +148,10 @@ def aim(
 
 @jit
 def repeat(brain: Brain, seed: int) -> None:
-    """`start` and `aim` again, as they last were but for the seed."""
+    """`start`, and any `aim`, again, as they last were but for the seed."""
+    if not brain[STATUS][AIMED]:
+        start(brain, seed, brain[STATUS][LEARNING])
+        return
     episode = brain[EPISODE]
     x_mm, y_mm = episode[pilot.START_X], episode[pilot.START_Y]
     goal_x, goal_y = episode[pilot.GOAL_X], episode[pilot.GOAL_Y]
@@ -140,26 +162,46 @@ def repeat(brain: Brain, seed: int) -> None:
 
 
 @hot
-def observe(brain: Brain, left_counts: int, right_counts: int) -> bool:
-    """End a slot, given the encoders' counts in it. Return whether to decide now."""
-    status = brain[STATUS]
-    senses = brain[SENSES]
-    complete = motion.advance(
-        brain[MOTION], odometry.update(brain[POSE], left_counts, right_counts)
-    )
+def observe(brain: Brain, left_counts: int, right_counts: int, rate: int, cliffs: int) -> bool:
+    """End a slot, and return whether to decide now.
+
+    It takes the encoders' counts in the slot, the gyro's rate or NO_RATE, and the cliffs' bits.
+    """
+    status, senses = brain[STATUS], brain[SENSES]
+    pose, way = brain[POSE], brain[WAY_BACK]
+    senses[sensing.CLIFFS] = cliffs
+    turned = odometry.update(pose, left_counts, right_counts)
+    if brain[GYRO][gyro.STATE]:
+        gyro.zero(brain[GYRO], rate, 0 if left_counts or right_counts or cliffs else 1)
+        odometry.correct(pose, gyro.correction(brain[GYRO], rate, pose[odometry.TURNED]))
+    askew = retrace.note(way, pose)
     if status[_WAITING]:
-        status[_WAITING] -= 1
+        if status[_WAITING] > 1 or brain[GYRO][gyro.STATE] != gyro.ZEROING:
+            status[_WAITING] -= 1
         return status[_WAITING] == 0
+    if status[ACTION] == actions.BACK:
+        complete = motion.back(brain[MOTION], askew) or retrace.done(way)
+    else:
+        complete = (
+            motion.advance(brain[MOTION], turned) or reflex.new_cliffs(brain[REFLEX], senses) != 0
+        )
     # Danger does not wait for the action to end.
-    if senses[sensing.BLIND] and status[ACTION] != actions.STOP:
+    if status[_STALLED] or (senses[sensing.BLIND] and status[ACTION] != actions.STOP):
         return True
     return complete or (senses[sensing.ALARMS] != 0 and status[LAYER] != actions.REFLEX)
+
+
+@jit
+def regulate(brain: Brain, left_counts: int, right_counts: int) -> None:
+    left = speed.regulate(brain[WHEELS], speed.LEFT, left_mm_s(brain), left_counts)
+    if speed.regulate(brain[WHEELS], speed.RIGHT, right_mm_s(brain), right_counts) or left:
+        brain[STATUS][_STALLED] = 1
 
 
 @hot
 def decide(brain: Brain) -> None:
     """Begin the next action. The status array then tells which, and who chose it."""
-    if brain[STATUS][_AIMED]:
+    if brain[STATUS][AIMED]:
         _seek_goal(brain, _NO_TUTOR)
     else:
         roam(brain)
@@ -175,7 +217,7 @@ def roam(brain: Brain) -> None:
 @jit
 def obey(brain: Brain, action: int) -> None:
     """In place of `decide`: take `action` from outside, unless the reflex overrides it."""
-    if brain[STATUS][_AIMED]:
+    if brain[STATUS][AIMED]:
         _seek_goal(brain, action)
     elif not _reflex_acts(brain, 0):
         lcs.end_cycle(brain[RULES])
@@ -200,8 +242,7 @@ def right_mm_s(brain: Brain) -> int:
 
 @jit
 def _drop_goal(brain: Brain) -> None:
-    brain[STATUS][_AIMED] = 0
-    brain[STATUS][ENDED] = 0
+    brain[STATUS][AIMED] = 0
     fsl.reset(brain[FUZZY_RULES])
     trail.reset(brain[ROUTE])
     prior.reset(brain[STEERING])
@@ -226,7 +267,10 @@ def _seek_goal(brain: Brain, tutored: int) -> None:
     action = pilot.steer(episode, rules, route, steering, sensing.leftward_mm(senses))
     failures = status[FAILURES]
     if _reflex_acts(brain, steering[prior.DODGE]):
-        episode[pilot.BUMPS] += 1 if status[FAILURES] != failures else 0
+        if status[ENDED]:
+            pilot.finish(episode, rules, route, status[ENDED])
+        bumped = status[FAILURES] != failures or status[ACTION] == actions.BACK
+        episode[pilot.BUMPS] += 1 if bumped else 0
     elif tutored != _NO_TUTOR:
         episode[pilot.OVERRULED] += 1
         episode[pilot.STRAYED] = 1
@@ -256,20 +300,25 @@ def _lcs_acts(brain: Brain) -> None:
 
 @hot
 def _reflex_acts(brain: Brain, side: int) -> bool:
-    """It spins left if `side` is 1 and right if -1; if 0, to where there is more room."""
-    status = brain[STATUS]
-    senses = brain[SENSES]
-    alarms = senses[sensing.ALARMS]
-    blind = senses[sensing.BLIND]
-    leftward = sensing.leftward_mm(senses) if alarms and not side else side
-    action = reflex.act(brain[REFLEX], alarms, blind, leftward)
-    if action == reflex.QUIET:
+    status, senses = brain[STATUS], brain[SENSES]
+    driven = 0 if status[ACTION] == actions.STOP else brain[MOTION][motion.SLOTS]
+    verdict = stuck.judge(brain[WATCH], senses, driven, status[_STALLED], status[AIMED])
+    status[_STALLED] = 0
+    if verdict > 0:
+        status[ENDED] = verdict
+    can_back = retrace.possible(brain[WAY_BACK])
+    action = reflex.act(brain[REFLEX], senses, side, verdict, can_back)
+    if status[ENDED]:
+        action = actions.STOP
+    elif action == reflex.QUIET:
         return False
-    if blind:
-        lcs.end_cycle(brain[RULES])  # a dead sensor is no rule's fault
-    elif status[LAYER] != actions.REFLEX:
+    elif action == actions.BACK:
+        retrace.begin(brain[WAY_BACK])
+    # No rule is at fault for a dead sensor, or for what the rules cannot see.
+    if status[LAYER] != actions.REFLEX and senses[sensing.ALARMS] and not senses[sensing.BLIND]:
         status[FAILURES] = (status[FAILURES] + 1) & _COUNTER_MASK
         lcs_learning.fail(brain[RULES], brain[RANDOM])
+    lcs.end_cycle(brain[RULES])
     _begin(brain, action, actions.REFLEX)
     return True
 

@@ -3,14 +3,16 @@
 Angles are odometry's, and speeds are in mm/s.
 """
 
-from .actions import ACTIONS, AHEAD
+from .actions import ACTIONS, AHEAD, BACK
 from .declare import Fields, Layout, const, ptr32
-from .fixed import clamp
+from .fixed import clamp, magnitude
 from .native import inline, micropython, words
 
 DECISION_SLOTS = const(4)  # the shortest action: a sweep of four sonars
 
 _LONGEST_SLOTS = const(32)  # a turn that the encoders never see still ends
+_LONGEST_BACK_SLOTS = const(64)
+_ASKEW = const(3600)  # 20 degrees off the way that it came, it spins before it backs
 _HOLD_SHIFT = const(4)  # holding a heading: 11 mm/s on each wheel for a degree off
 _MAX_HOLD = const(1800)  # 10 degrees; an error beyond it is forgotten
 
@@ -24,7 +26,7 @@ _FIELDS = const(ARC.size)
 
 _array = Layout()
 _ACTION = _array.word()
-_SLOTS = _array.word()
+SLOTS = _array.word()  # that the action has lasted
 _TURNED = _array.word()
 _HOLDING = _array.word()
 _ARCS = _array.word(ACTIONS * _FIELDS)
@@ -53,7 +55,7 @@ def begin(motion: ptr32, action: int) -> int:
         motion[_TURNED] = 0
     motion[_HOLDING] = holding
     motion[_ACTION] = action
-    motion[_SLOTS] = 0
+    motion[SLOTS] = 0
     return 0
 
 
@@ -64,8 +66,8 @@ def advance(motion: ptr32, turned: int) -> bool:
     if motion[_HOLDING]:
         turned = clamp(turned, -_MAX_HOLD, _MAX_HOLD)
     motion[_TURNED] = turned
-    slots = motion[_SLOTS] + 1
-    motion[_SLOTS] = slots
+    slots = motion[SLOTS] + 1
+    motion[SLOTS] = slots
     if slots < DECISION_SLOTS:
         return False
     at = _arc(motion)
@@ -75,7 +77,17 @@ def advance(motion: ptr32, turned: int) -> bool:
 
 
 @micropython.viper
+def back(motion: ptr32, askew: int) -> bool:
+    """In place of `advance`, while backing. `askew` is the turn that `retrace` asks for."""
+    motion[_TURNED] = askew
+    motion[SLOTS] = motion[SLOTS] + 1
+    return motion[SLOTS] >= _LONGEST_BACK_SLOTS
+
+
+@micropython.viper
 def forward_mm_s(motion: ptr32) -> int:
+    if motion[_ACTION] == BACK and magnitude(motion[_TURNED]) > _ASKEW:
+        return 0
     return motion[_arc(motion) + _FORWARD]
 
 
@@ -83,4 +95,7 @@ def forward_mm_s(motion: ptr32) -> int:
 def swing_mm_s(motion: ptr32) -> int:
     if motion[_HOLDING]:
         return (0 - motion[_TURNED]) >> _HOLD_SHIFT
-    return motion[_arc(motion) + _SWING]
+    swing = motion[_arc(motion) + _SWING]
+    if motion[_ACTION] == BACK:
+        return clamp(motion[_TURNED] >> _HOLD_SHIFT, 0 - swing, swing)
+    return swing

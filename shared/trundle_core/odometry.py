@@ -13,7 +13,8 @@ PATH_WRAP_MM = const(1 << 23)
 
 _SINE_BITS = const(14)
 _FINE = const(10)
-_HEADING_MASK = const((TURN << _FINE) - 1)
+FINE_TURN = const(TURN << _FINE)
+_HEADING_MASK = const(FINE_TURN - 1)
 _PER_MM = const(6)  # as a shift
 _FARTHEST = const(1 << 28)
 _COUNT_FINE = const(8)  # extra bits in a count's length
@@ -33,6 +34,7 @@ _X = _array.word()
 _Y = _array.word()
 _HEADING = _array.word()
 _PATH = _array.word()
+TURNED = _array.word()  # in the last update, as a fine angle
 _LENGTHS = _array.word(2)  # of one count of the left wheel, and of the right
 _ANGLES = _array.word(2)  # the turn that one count makes
 _MAX_COUNTS = _array.word()
@@ -45,7 +47,7 @@ def create(left_count_nm: int, right_count_nm: int, track_um: int) -> ptr32:
     spin_nm = track_um * _MICRORADIANS // 1000  # one wheel's lead over the other in a whole turn
     for wheel, count_nm in enumerate((left_count_nm, right_count_nm)):
         pose[_LENGTHS + wheel] = _nearest(count_nm << _PER_MM + _COUNT_FINE, _NM_PER_MM)
-        pose[_ANGLES + wheel] = _nearest(count_nm * (TURN << _FINE), spin_nm)
+        pose[_ANGLES + wheel] = _nearest(count_nm * FINE_TURN, spin_nm)
     pose[_MAX_COUNTS] = _MAX_STEP_MM * _NM_PER_MM // max(left_count_nm, right_count_nm)
     # sin(a + d) = 2 cos(d) sin(a) - sin(a - d), in integers: floats differ between the two sides.
     now, then = 0, _STEP_SINE
@@ -70,6 +72,7 @@ def place(pose: ptr32, east_mm: int, north_mm: int, angle: int) -> int:
     pose[_Y] = north_mm << _PER_MM
     pose[_HEADING] = (angle & (TURN - 1)) << _FINE
     pose[_PATH] = 0
+    pose[TURNED] = 0
     return 0
 
 
@@ -77,8 +80,9 @@ def place(pose: ptr32, east_mm: int, north_mm: int, angle: int) -> int:
 def update(pose: ptr32, left: int, right: int) -> int:
     """Add the counts since the last update, and return the angle turned in them."""
     if magnitude(left) > pose[_MAX_COUNTS] or magnitude(right) > pose[_MAX_COUNTS]:
-        return 0  # no wheel moves so far in a slot: the counter glitched
+        left = right = 0  # no wheel moves so far in a slot: the counter glitched
     turned = right * pose[_ANGLES + 1] - left * pose[_ANGLES]
+    pose[TURNED] = turned
     travel = rounded_shift(left * pose[_LENGTHS] + right * pose[_LENGTHS + 1], _COUNT_FINE + 1)
     midway = ((pose[_HEADING] + (turned >> 1)) & _HEADING_MASK) >> _FINE
     at = _SINES + (midway >> _STEP_BITS)
@@ -89,6 +93,12 @@ def update(pose: ptr32, left: int, right: int) -> int:
     pose[_HEADING] = (pose[_HEADING] + turned) & _HEADING_MASK
     pose[_PATH] = (pose[_PATH] + travel) & ((PATH_WRAP_MM << _PER_MM) - 1)
     return rounded_shift(turned, _FINE)
+
+
+@micropython.viper
+def correct(pose: ptr32, fine_angle: int) -> int:
+    pose[_HEADING] = (pose[_HEADING] + fine_angle) & _HEADING_MASK
+    return 0
 
 
 @inline

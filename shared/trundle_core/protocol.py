@@ -15,6 +15,8 @@ STATUS = Fields(
 SENSES = Fields("readings_mm:8i raw:8i counts:2i battery_mv:i button:B")
 RANGES = Fields("ranges_mm:8H")
 SLOT = Fields("readings_mm:8H left_counts:h right_counts:h")
+FLOOR = Fields("rate:i cliffs:B")  # may follow a SLOT
+FEEL = Fields("rate:i cliffs:B swept:I watched_ms:I")
 WHEELS = Fields("left_mm_s:h right_mm_s:h decided:B decision:B took_us:I")
 RECORD = Fields("elapsed_ms:I x_mm:i y_mm:i heading:H decision:B ranges_mm:8H")
 LOG_HEAD = Fields("magic:I version:B policy_crc:I")  # of the policy that the run began with
@@ -40,6 +42,7 @@ COMMANDS = const(
         "feed": (SLOT, WHEELS),
         "judge": (Fields(), Fields()),
         "digest": (Fields(), Fields()),
+        "feel": (Fields(), FEEL),
     }
 )
 FORMATS = const(tuple((name, ask.format, reply.format) for name, (ask, reply) in COMMANDS.items()))
@@ -54,6 +57,7 @@ SILENCE_MS = const(200)  # tethered, the motors stop when the host has said noth
 NO_NEWS = const(-2)  # in place of a reading
 FULL_POWER = const(1000)
 SONAR_US_PER_M = const(5800)
+SWEPT_WRAP = const(1 << 29)  # of the gyro's counts times milliseconds
 
 # What `open` can read.
 STORED_POLICY = const(0)
@@ -85,4 +89,5 @@ DEAD_SENSOR = _states.named("dead sensor")
 STALLED = _states.named("stalled wheel")
 LOW_BATTERY = _states.named("low battery")
 LATE_LOOP = _states.named("late loop")
+STUCK = _states.named("stuck")
 STATES = _states.names

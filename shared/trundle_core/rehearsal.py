@@ -7,7 +7,7 @@ from typing import Any
 from . import controller, exercise, sensing
 from .declare import Brain, ptr32
 from .native import jit
-from .protocol import ORDER
+from .protocol import FLOOR, ORDER, SLOT
 
 
 def follow(brain: Brain, order: Sequence[int]) -> None:
@@ -17,16 +17,20 @@ def follow(brain: Brain, order: Sequence[int]) -> None:
         controller.aim(brain, *order[ORDER.start_x_mm :])
 
 
-def feed(brain: Brain, readings_mm: Sequence[int], left_counts: int, right_counts: int) -> bool:
-    """One slot, which takes the readings that are due in it. Return whether it decided."""
+def feed(brain: Brain, slot: Sequence[int], floor: Sequence[int]) -> bool:
+    """A SLOT and a FLOOR, of whose readings it takes those that are due. Return if it decided."""
+    left_counts, right_counts = slot[SLOT.left_counts], slot[SLOT.right_counts]
     senses = brain[controller.SENSES]
     due = sensing.due(senses)
     for sensor in range(sensing.SENSORS):
         if due >> sensor & 1:
-            sensing.record(senses, sensor, readings_mm[sensor])
-    deciding = controller.observe(brain, left_counts, right_counts)
+            sensing.record(senses, sensor, slot[SLOT.readings_mm + sensor])
+    deciding = controller.observe(
+        brain, left_counts, right_counts, floor[FLOOR.rate], floor[FLOOR.cliffs]
+    )
     if deciding:
         controller.decide(brain)
+    controller.regulate(brain, left_counts, right_counts)
     return deciding
 
 

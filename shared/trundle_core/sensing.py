@@ -18,6 +18,10 @@ NOTHING = const(0x3FFF)  # the reading when nothing is in reach
 DEAD = const(-1)  # the reading of a sensor that does not work
 SLOT_MS = const(30)  # one ping a slot: any sooner, and a sonar hears the one before
 
+LEFT_CLIFF = const(1)
+RIGHT_CLIFF = const(2)
+BOTH_CLIFFS = const(LEFT_CLIFF | RIGHT_CLIFF)
+
 _FIRST_FRONT = const(2)
 _FRONT_SENSORS = const(4)
 _GRADES = const(27)  # the paper's m
@@ -31,6 +35,7 @@ _LAST = _sensor.word()
 _RECESS = _sensor.word()
 _FILTERED = _sensor.word()
 _REFLEX = _sensor.word()
+_SURE = _sensor.word()  # up to this range, it seldom misses what is there
 _LEVELS = _sensor.word(THRESHOLDS)
 _QUIET = _sensor.word()  # it has been read, and saw nothing
 _FIELDS = _sensor.size
@@ -39,6 +44,7 @@ _array = Layout()
 STATE = _array.word()
 ALARMS = _array.word()  # a bit for each sensor nearer than its reflex range
 BLIND = _array.word()  # a bit for each sensor that is dead or still unread
+CLIFFS = _array.word()  # a bit for each cliff sensor that sees no floor; the caller sets it
 SWEEP_SLOTS = _array.word()
 _SLOT = _array.word()
 _SCHEDULE = _array.word(_MAX_SWEEP_SLOTS)  # for each slot of a sweep, a bit for each sensor to read
@@ -51,7 +57,11 @@ def _row(sensor: int) -> int:
 
 
 def create(
-    schedule: list[int], recess_mm: list[int], filtered: list[int], reflex_mm: list[int]
+    schedule: list[int],
+    recess_mm: list[int],
+    filtered: list[int],
+    reflex_mm: list[int],
+    sure_mm: list[int],
 ) -> ptr32:
     senses = words(_array.size)
     senses[SWEEP_SLOTS] = len(schedule)
@@ -62,6 +72,7 @@ def create(
         senses[at + _RECESS] = recess_mm[sensor]
         senses[at + _FILTERED] = filtered[sensor]
         senses[at + _REFLEX] = reflex_mm[sensor]
+        senses[at + _SURE] = sure_mm[sensor]
     return senses
 
 
@@ -89,6 +100,7 @@ def levels(senses: ptr32) -> list[int]:
 def forget(senses: ptr32) -> int:
     senses[STATE] = _ALL_VERY_FAR
     senses[ALARMS] = 0
+    senses[CLIFFS] = 0
     senses[BLIND] = _EVERY_SENSOR
     senses[_SLOT] = 0
     for sensor in range(SENSORS):
@@ -148,6 +160,11 @@ def impose(senses: ptr32, sensor: int, from_body_mm: int) -> None:
 @inline
 def range_mm(senses: ptr32, sensor: int) -> int:
     return senses[_row(sensor) + _RANGE]
+
+
+@inline
+def reach_mm(senses: ptr32, sensor: int) -> int:
+    return senses[_row(sensor) + _SURE]
 
 
 @micropython.viper

@@ -39,7 +39,7 @@ CASES = {
 def test_same_decisions_and_state_as_the_host(case, viper):
     policy, order = CASES[case]
     brain, scene, decisions = (
-        make_brain(policy, load_rover()),
+        make_brain(policy, load_rover("home")),
         exercise.create(),
         bytearray(DECISIONS),
     )

@@ -9,7 +9,7 @@ import pytest
 from trundle.policy import Policy, Rule
 from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
-from trundle_core import actions, controller, odometry, rehearsal, rng, sensing
+from trundle_core import actions, controller, gyro, odometry, rehearsal, rng, sensing
 
 
 def started(policy=None):
@@ -23,7 +23,8 @@ def slots(brain, count, **readings):
     row = [readings.get(f"s{sensor}", sensing.NOTHING) for sensor in range(8)]
     taken = []
     for _ in range(count):
-        rehearsal.feed(brain, row, 0, 0)
+        counts = (controller.left_mm_s(brain) // 5, controller.right_mm_s(brain) // 5)
+        rehearsal.feed(brain, (*row, *counts), (gyro.NO_RATE, 0))
         taken.append(controller.decision(brain) & 15)
     return taken
 
@@ -84,8 +85,8 @@ def test_odometry_is_within_half_a_percent_of_floats_over_30_metres(seed):
 def test_one_lost_echo_does_not_open_a_wall_but_ir_is_not_filtered():
     senses = started()[controller.SENSES]
     assert [sensing.record(senses, 2, mm) for mm in (300, sensing.NOTHING, sensing.NOTHING)] == [
-        300,
-        300,
+        275,
+        275,
         1000,
     ]
     assert [sensing.record(senses, 0, mm) for mm in (300, sensing.NOTHING)] == [250, 1000]
@@ -112,7 +113,10 @@ def test_the_reflex_turns_away_and_keeps_its_direction():
 
 
 def test_boxed_in_it_stops_spinning():
-    assert slots(started(), 400, s2=100)[-1] == actions.STOP
+    brain = started()
+    taken = [slots(brain, 40, s2=100, s0=300 + 200 * (turn % 2))[-1] for turn in range(10)]
+    assert (taken[0], taken[-1]) == (actions.SPIN_RIGHT, actions.STOP)
+    assert not brain[controller.STATUS][controller.ENDED]  # it waits for a way out
 
 
 @pytest.mark.parametrize("sensor", range(8))

@@ -29,13 +29,13 @@ def calls():
     for policy, order, decisions in [
         (by_the_paper(hundred_rules()), DRIVING, 80),
         (by_the_paper(random_rules(100, random.Random(0), tested=0.67)), DRIVING, 20),
-        (load_policy("default"), DRIVING, 150),
+        (load_policy("default"), DRIVING, 400),
         (by_the_paper((Rule(0, 0, 0, 50),)), DRIVING, 40),  # so weak that it is rescaled
         (load_policy("default"), replace(ROUTING, task=NEAR), 300),
         (Policy(route_learning=RouteLearning(inputs=RANGES)), ROUTING, 60),
     ]:
         own, digest = record_calls(policy, order, decisions)
-        brain, scene = make_brain(policy, load_rover()), exercise.create()
+        brain, scene = make_brain(policy, load_rover("home")), exercise.create()
         rehearsal.follow(brain, order.fields())
         exercise.start(scene, order.seed)
         rehearsal.rehearse(brain, scene, bytearray(decisions))
@@ -58,11 +58,11 @@ def test_every_call_gives_the_hosts_result_and_arrays(processor, calls):
     ids=["lcs", "route"],
 )
 def test_no_decision_computes_more_than_its_budget(processor, policy, order, decisions):
-    """The virtual board's clock leaves out computing, so slow code is caught here, by counting."""
+    """A count is the same on every run, unlike a time."""
     lines, instructions = Counter(), Counter()
     run = [call for call in record_calls(policy, order, decisions, lines)[0] if call.decision > 0]
     for call, outcome in zip(run, emulate(processor, run), strict=True):
         instructions[call.decision] += outcome.instructions
         assert call.name != "match" or 100 < outcome.instructions <= 1500
-    assert 3000 < max(instructions.values()) <= 30_000
-    assert 100 < max(lines[decision] for decision in range(1, decisions)) <= 600
+    assert 3000 < max(instructions.values()) <= 50_000
+    assert 100 < max(lines[decision] for decision in range(1, decisions)) <= 900

@@ -41,7 +41,7 @@ def test_nothing_overflows_or_allocates(case, viper):
     settings, route, task = CASES[case]
     policy = replace(load_policy("default"), route_learning=settings, route=route)
     order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=2, task=task)
-    brain, scene = make_brain(policy, load_rover()), exercise.create()
+    brain, scene = make_brain(policy, load_rover("home")), exercise.create()
     rehearsal.follow(brain, order.fields())
     exercise.start(scene, order.seed)
     for _ in range(DECISIONS):

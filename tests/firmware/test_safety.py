@@ -104,7 +104,7 @@ def test_it_stops_for_a_stalled_wheel(make_board, side):
     board = make_board()
     set_going(board)
     board.port.circuit.faults.jammed_wheel = side
-    keep_alive(board, 0.9)
+    keep_alive(board, 1.8)  # in which it tries to get free
     assert not any(motor_outputs(board.port))
     assert last_run(board) == "stalled wheel"
 
@@ -114,7 +114,7 @@ def test_it_stops_if_an_encoder_counts_backward(make_board, tmp_path):
         deployed=rover_file(tmp_path, {"encoders.left_pins": [33, 32]}), rover=load_rover()
     )
     log = board.drive(Order(seconds=10))
-    assert (log.outcome, log.status.elapsed_ms < 1000) == ("stalled wheel", True)
+    assert (log.outcome, log.status.elapsed_ms < 2000) == ("stalled wheel", True)
 
 
 def test_it_rides_out_a_sag_but_stops_for_a_low_battery(make_board, tmp_path):

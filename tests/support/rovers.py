@@ -5,9 +5,9 @@ import tomlkit
 from trundle.rover.file import parse_rover, rover_path
 
 
-def rover_text(changes):
+def rover_text(changes, base=None):
     """`changes` maps dotted keys to new values."""
-    document = tomlkit.parse(rover_path(None).read_text())
+    document = tomlkit.parse(rover_path(base).read_text())
     for dotted, value in changes.items():
         *tables, key = dotted.split(".")
         table = document
@@ -17,13 +17,13 @@ def rover_text(changes):
     return tomlkit.dumps(document)
 
 
-def rover_with(changes):
-    return parse_rover(rover_text(changes), "rover.toml")
+def rover_with(changes, base=None):
+    return parse_rover(rover_text(changes, base), "rover.toml")
 
 
-def rover_file(folder, changes):
+def rover_file(folder, changes, base=None):
     path = folder / "rover.toml"
-    path.write_text(rover_text(changes))
+    path.write_text(rover_text(changes, base))
     return path
 
 

@@ -15,7 +15,7 @@ def motor_outputs(world):
 def set_going(board, seconds=0.5):
     """Start a tethered run and keep it alive for a while. The host then says no more."""
     board.channel.request("drive", *Order().fields())
-    keep_alive(board, seconds)
+    keep_alive(board, seconds + 1.1 * bool(board.port.circuit.gyro))  # which is zeroed first
     assert any(board.port.circuit.powers())
 
 

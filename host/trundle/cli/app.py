@@ -28,6 +28,7 @@ _NAMED_ONCE = {
     "policy",
     "start_from",
     "rover",
+    "noise",
     "ground",
     "out",
     "log",

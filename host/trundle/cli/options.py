@@ -30,7 +30,10 @@ PolicyName = Annotated[
 ]
 GroundName = Annotated[str, Argument(metavar="GROUND", help=GROUND_HELP)]
 RoverName = Annotated[
-    str | None, Option(metavar="FILE", help="A rover file, `reference` or `eight-sonars`.")
+    str | None, Option(metavar="FILE", help="A rover file, `reference`, `home` or `eight-sonars`.")
+]
+NoiseName = Annotated[
+    str, Option(metavar="NAME", help="`typical`, `rough`, `ideal`, or a TOML file of errors.")
 ]
 Scale = Annotated[
     float | None,

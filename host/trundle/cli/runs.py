@@ -26,8 +26,9 @@ def summary_lines(drivers: dict[str, list[Run]]) -> list[str]:
     rows = []
     for driver, runs in drivers.items():
         for kind, part in by_kind(runs).items():
-            rate, contacts, share, firings, speed = summarise(part)
-            figures = rate, contacts, firings, f"{share:.2%}", f"{speed:.2f}"
+            rate, contacts, falls, share, firings, speed = summarise(part)
+            crashes = f"{contacts}, and {falls} falls" if falls else contacts
+            figures = rate, crashes, firings, f"{share:.2%}", f"{speed:.2f}"
             rows.append((driver, f"{kind}s", *figures))
     return table(rows, "driver|on|passed (95% interval)|contacts|reflex fired|its share|m/s")
 

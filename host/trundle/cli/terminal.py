@@ -72,6 +72,9 @@ class Person:
         question = "Are the wheels lifted clear of the ground, so that the motors can run?"
         return self._lifted or (sys.stdin.isatty() and typer.confirm(question, err=True))
 
+    def lower(self) -> bool:
+        return sys.stdin.isatty() and typer.confirm("Is it now standing on the floor?", err=True)
+
     def watch(self, side: str) -> None:
         _wait(f"Watch the {side} wheel, as the rover faces")
 
@@ -86,13 +89,13 @@ class Person:
         _wait("Stand the rover on open floor, at a mark. It may spin on the spot")
 
     def free(self) -> None:
-        _wait("A wheel has stalled. Stand the rover somewhere clear")
+        _wait("It is stuck. Stand the rover somewhere clear")
 
     def push(self, metres: float) -> None:
         _wait(f"Roll it by hand straight ahead for exactly {metres:g} m, with no skid")
 
     def twist(self, turns: int) -> None:
-        _wait(f"Roll it round on the spot, exactly {turns} whole turns")
+        _wait(f"Roll it round to the left, on the spot, exactly {turns} whole turns")
 
     def hold_wall(self, sensor: str, metres: float) -> None:
         _wait(f"Stand a flat box squarely {metres * 100:.0f} cm from the face of {sensor}")

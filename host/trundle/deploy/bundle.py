@@ -13,6 +13,7 @@ import mpy_cross
 
 import trundle
 import trundle_core
+from trundle.deploy.meter import metered
 from trundle.deploy.rewriter import HOST_ONLY, rewrite
 from trundle.errors import BoardError
 from trundle.files import Table, Version
@@ -93,14 +94,14 @@ def firmware_id() -> str:
 
 
 @cache
-def compiled_modules(march: str | None) -> dict[str, bytes]:
+def compiled_modules(march: str | None, virtual: bool = False) -> dict[str, bytes]:
     compiled, sources = {}, _modules()
     for name in HOST_ONLY:
         sources.pop(name.replace(".", "/") + ".py", None)
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "module.py"), Path(scratch, "module.mpy")
         for name, text in rewrite(sources, viper=bool(march), wide=march == "x64").items():
-            source.write_text(text, "utf-8")
+            source.write_text(metered(text) if virtual else text, "utf-8")
             options = ["-s", name, "-o", str(target), *([f"-march={march}"] if march else [])]
             # The core does without line numbers, to save heap. It touches no hardware.
             options += ["-O3"] * name.startswith("trundle_core")
@@ -112,7 +113,8 @@ def compiled_modules(march: str | None) -> dict[str, bytes]:
     return compiled
 
 
-def build(march: str | None, identity: Identity) -> Bundle:
+def build(march: str | None, identity: Identity, virtual: bool) -> Bundle:
+    """For a `virtual` board, the code also counts its own work."""
     rover, bench = identity.description(), identity.bench
     setup = {
         "version": 1,
@@ -126,7 +128,7 @@ def build(march: str | None, identity: Identity) -> Bundle:
     pins = () if bench else (motors.enable_pin, *motors.left_pins, *motors.right_pins)
     return Bundle(
         {
-            **compiled_modules(march),
+            **compiled_modules(march, virtual),
             "setup.json": json.dumps(setup, separators=(",", ":")).encode(),
             "rover.toml": identity.rover.encode(),
         },

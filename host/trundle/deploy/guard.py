@@ -35,7 +35,7 @@ def check_rover(rover: Rover) -> None:
 def check_pair(policy: Policy, rover: Rover) -> None:
     check_rover(rover)
     runs = evaluate(policy, _grounds(_GROUNDS_OF_A_KIND, _STREAM), runs=_RUNS_ON_EACH, rover=rover)
-    if (contacts := sum(run.end == "contact" for run in runs)) > _MOST_CONTACTS * len(runs):
+    if (contacts := sum(run.crashed for run in runs)) > _MOST_CONTACTS * len(runs):
         raise Unsafe(
             f"this policy, on this rover, touches something in {contacts} of {len(runs)} simulated "
             "runs; make one for it with `trundle train --rover FILE --out POLICY`, "

@@ -69,7 +69,7 @@ def deploy(
     except InputError:
         Channel(port).revive()  # the survey stopped the firmware that it had
         raise
-    sent, saved = _install(port, found, build(march, identity))
+    sent, saved = _install(port, found, build(march, identity, "Virtual" in found.machine))
     board = Board(port)
     if not identity.bench and (fault := board.info()["fault"]):
         raise BoardError(f"{port.name}: {fault}; check the pins in the rover file")

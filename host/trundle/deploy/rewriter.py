@@ -49,6 +49,18 @@ def rewrite(sources: dict[str, str], viper: bool = True, wide: bool = False) -> 
     return {path: done[name].text for path, name in zip(sources, texts, strict=True)}
 
 
+def edited(text: str, edits: list[tuple[Any, str]]) -> str:
+    """With new text in place of each of these nodes, on as many lines."""
+    data = text.encode()
+    starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
+    for node, new in sorted(edits, key=lambda e: (-e[0].lineno, -e[0].col_offset)):
+        breaks = "\n" * (node.end_lineno - node.lineno)
+        new = f"({new}{breaks})" if isinstance(node, ast.expr) and breaks else new + breaks
+        first, end = starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1]
+        data = data[:first] + new.encode() + data[end + node.end_col_offset :]
+    return data.decode()
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, name: str, text: str, declared_in: Any, viper: bool, wide: bool) -> None:
         self._name, self._declared_in, self._viper, self._wide = name, declared_in, viper, wide
@@ -58,14 +70,7 @@ class _Rewriter(ast.NodeTransformer):
         kept = [statement for statement in tree.body if not self._declares(statement)]
         for statement in kept:
             self._edit_within(statement, set())
-        data = text.encode()
-        starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
-        for node, new in sorted(self._edits, key=lambda e: (-e[0].lineno, -e[0].col_offset)):
-            breaks = "\n" * (node.end_lineno - node.lineno)
-            new = f"({new}{breaks})" if isinstance(node, ast.expr) and breaks else new + breaks
-            first, end = starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1]
-            data = data[:first] + new.encode() + data[end + node.end_col_offset :]
-        self.text = data.decode()
+        self.text = edited(text, self._edits)
 
     def _declares(self, statement: ast.stmt) -> bool:
         """Take note of a statement that is only for the host, and drop it."""

@@ -16,7 +16,7 @@ from trundle_core.image import checksum
 
 
 class Trial(NamedTuple):
-    """Some runs of one policy, by odometry. A failure is the reflex firing, or a wheel stalling."""
+    """Some runs of one policy, by odometry. A failure is the reflex firing, or getting stuck."""
 
     policy: Policy  # as it was at the end, with any credit assigned
     path_m: float = 0
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
         return Trial(
             self.policy,
             self.path_m + max(log.path_m, 0),
-            self.failures + log.status.failures + (log.status.state == protocol.STALLED),
+            self.failures + log.status.failures + log.trapped,
             self.seconds + log.status.elapsed_ms / 1000,
             self.decisions + log.status.decisions,
         )
@@ -50,7 +50,7 @@ class Stopped(Exception):  # noqa: N818
 
 
 class OnCable:
-    """`free` is called when the rover has stalled against something, to have it moved clear."""
+    """`free` is called when the rover is stuck, to have it moved clear."""
 
     def __init__(self, board: Board, free: Callable[[], None], going: Callable[[], bool]) -> None:
         self.board, self._free, self._going = board, free, going
@@ -65,7 +65,7 @@ class OnCable:
             trial = trial.after(log := self.board.drive(part, lambda _: self._going()))
             if log.status.state in (protocol.STOPPED, protocol.BUTTON):
                 raise Stopped
-            if log.status.state == protocol.STALLED:
+            if log.trapped:
                 self._free()
             else:
                 log.check(self.board.name)

@@ -32,6 +32,7 @@ ACTION_WORDS = (
     "spin left",
     "spin right",
     "stop",
+    "back off",
 )
 LEVEL_WORDS = tuple(PATTERNS)[:4]
 SENSOR_WORDS = tuple(name.replace("_", "-") for name in SENSOR_NAMES)

@@ -21,6 +21,7 @@ MAX_SIDE_M = 500
 MAX_WALLS = 100_000
 MAX_OFFSET_M = 10_000  # from the frame's origin; the simulator's walls are 32-bit floats
 
+_NOWHERE = shapely.MultiPolygon()
 _CORNER_TURN = math.radians(45)  # a blunter concave corner does not send sound back
 _START_MARGINS_M = (0.15, 0.05, 0.01)
 _LEAST_REACHED = 0.9  # of the floor; any less is worth telling the user
@@ -50,6 +51,7 @@ class Ground:
     cells: dict[str, int] | None = None  # an image map's free, occupied and unknown counts
     start: Pose | None = None  # with `goal`, the route that an arena was drawn for
     goal: Point | None = None
+    drops: BaseGeometry = _NOWHERE  # stairs and the like: no wall stands before them
     files: tuple[Path, ...] = ()  # that it was read from
     doubts: tuple[str, ...] = ()  # ways in which it may not be what its author meant
     _reach: dict[float, list[BaseGeometry]] = field(default_factory=dict, init=False, repr=False)
@@ -65,9 +67,10 @@ class Ground:
 
     @cached_property
     def free(self) -> BaseGeometry:
-        """The floor less the posts."""
+        """The floor less the posts and the drops."""
         discs = shapely.buffer(shapely.points(self.posts[:, :2]), self.posts[:, 2], quad_segs=4)
-        return self.floor.difference(shapely.union_all(discs)) if len(discs) else self.floor
+        lacking = shapely.union_all([*discs, self.drops])
+        return self.floor if lacking.is_empty else self.floor.difference(lacking)
 
     @cached_property
     def fingerprint(self) -> int:
@@ -134,7 +137,9 @@ class Ground:
             regions.append(next((r for r in self.reach(radius_m) if r.intersects(point)), None))
             if regions[-1] is None:
                 gap_m = self.free.boundary.distance(point)
-                raise InputError(f"{where} is {gap_m:.2f} m from a wall: the rover does not fit")
+                raise InputError(
+                    f"{where} is {gap_m:.2f} m from a wall or an edge: the rover does not fit"
+                )
             if regions[0] is not regions[-1]:
                 raise InputError(f"{where} is out of reach: no way there is wide enough")
 

@@ -16,6 +16,7 @@ from trundle.files import Table, Version
 from trundle.grounds.ground import MAX_OFFSET_M, Ground, Point, Pose, corridor, polygon_ground
 
 MAX_SHAPES = 2000
+MAX_DROP_CORNERS = 200
 
 _VAST_M = 100  # no room is so wide both ways
 
@@ -33,6 +34,12 @@ def _simple(corners: Corners) -> Corners:
 Polygon = Annotated[Corners, Field(min_length=3, max_length=MAX_SHAPES), AfterValidator(_simple)]
 
 
+def _few_corners(polygons: list[Corners]) -> list[Corners]:
+    if sum(map(len, polygons)) > MAX_DROP_CORNERS:
+        raise ValueError(f"the limit is {MAX_DROP_CORNERS} corners in all")
+    return polygons
+
+
 class _Track(Table):
     centreline: Polygon
     width_m: Annotated[float, Field(gt=0, le=10)]
@@ -43,6 +50,7 @@ class _GroundFile(Table):
     outline: Polygon | None = None
     track: _Track | None = None
     obstacles: Annotated[list[Polygon], Field(max_length=MAX_SHAPES)] = []
+    drops: Annotated[list[Polygon], AfterValidator(_few_corners)] = []
     posts: Annotated[
         list[tuple[Metres, Metres, Annotated[float, Field(gt=0, le=5)]]],
         Field(max_length=MAX_SHAPES),
@@ -75,10 +83,14 @@ def read_polygons(path: Path, name: str) -> Ground:
         Pose(*file.start) if file.start else None,
         Point(*file.goal) if file.goal else None,
     )
-    return replace(ground, files=(path,), doubts=tuple(_doubts(file, floor, obstacles)))
+    drops = np.array([shapely.Polygon(corners) for corners in file.drops], object)
+    doubts = tuple(_doubts(file, floor, obstacles, drops))
+    return replace(ground, drops=shapely.union_all(drops), files=(path,), doubts=doubts)
 
 
-def _doubts(file: _GroundFile, floor: BaseGeometry, obstacles: NDArray[Any]) -> Iterator[str]:
+def _doubts(
+    file: _GroundFile, floor: BaseGeometry, obstacles: NDArray[Any], drops: NDArray[Any]
+) -> Iterator[str]:
     left, bottom, right, top = floor.bounds
     if min(right - left, top - bottom) >= _VAST_M:
         yield (
@@ -89,6 +101,7 @@ def _doubts(file: _GroundFile, floor: BaseGeometry, obstacles: NDArray[Any]) -> 
     posts = np.reshape(file.posts, (-1, 3))
     for kind, on_floor in (
         ("obstacles", shapely.intersects(floor, obstacles)),
+        ("drops", shapely.intersects(floor, drops)),
         ("posts", shapely.distance(floor, np.asarray(shapely.points(posts[:, :2]))) <= posts[:, 2]),
     ):
         if len(strays := np.flatnonzero(~on_floor) + 1):

@@ -20,13 +20,14 @@ from trundle.policy import Policy
 from trundle.policy.brain import from_image, to_image
 from trundle.rover import Rover
 from trundle.rover.file import parse_rover
-from trundle_core import protocol
+from trundle_core import gyro, protocol
 from trundle_core.image import checksum
 
 Result = TypeVar("Result")
 
 _BOOT_S = (2.5, 5, 5)  # how long to call before each attempt to restart the firmware
 _ATTEMPTS = 8
+_GYRO_WELL = [gyro.STATES[state] for state in (gyro.ABSENT, gyro.ZEROING, gyro.IN_USE)]
 # A poll, and one retry of it, reach the board within protocol.SILENCE_MS.
 _POLL_S = 0.075
 _POLL_RETRY_S = 0.06
@@ -196,8 +197,22 @@ class Board:
         """`protocol.SENSES`, with each sensor read once. While jogging, only counts are fresh."""
         return self.channel.request("sense", retry_s=0.5).fields
 
+    def feel(self) -> Any:
+        """`protocol.FEEL`: the gyro and the cliff sensors."""
+        return self.channel.request("feel").fields
+
+    def remark_on_gyro(self) -> None:
+        """After a run, say so if it had a gyro and went by its encoders."""
+        info = self.info()
+        if (state := info.get("gyro_fault") or info.get("gyro", "absent")) not in _GYRO_WELL:
+            told = "%s kept its heading by its wheels alone (gyro: %s); run `trundle doctor`"
+            _log.warning(told, self.name, state)
+
     def jog(self, left: float, right: float, seconds: float) -> None:
-        """Power the motors, from -1 to 1, with no reflex. Call `stop` or `jog` again at once."""
+        """Power the motors, from -1 to 1, within their rating and with no reflex.
+
+        Call `stop` or `jog` again at once.
+        """
         end_s = self.port.now() + seconds
         while (left_s := end_s - self.port.now()) > 0:
             powers = (round(power * protocol.FULL_POWER) for power in (left, right))

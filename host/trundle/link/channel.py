@@ -14,6 +14,7 @@ from trundle_core import frames, protocol
 
 _NUMBERS = {name: number for number, name in enumerate(protocol.COMMANDS)}
 _LONGEST_LINE = 1000
+_TELLING = ("Error", "KeyboardInterrupt", "rst:", "Brownout")
 _REPL_SIGNS = (b">>> ", frames.TO_BOARD)  # its prompt, and its echo of our own frames
 
 # Called with the time, `>` or `<`, and a line.
@@ -87,8 +88,12 @@ class Channel:
         self.port.write(data)
 
     def last_words(self) -> str:
-        telling = ("Error", "KeyboardInterrupt", "rst:", "Brownout")
-        lines = [line for line in self.chatter if any(word in line for word in telling)]
+        lines = [line for line in self.chatter if any(word in line for word in _TELLING)]
+        if any("Brownout" in line for line in lines[-2:]):
+            return (
+                " (it said: Brownout detector was triggered); its supply sagged, so charge the "
+                "battery, and check the capacitor and the grounds"
+            )
         return f" (it said: {lines[-1]})" if lines else ""
 
     def _receive(self, timeout_s: float) -> list[tuple[int, int, bytes]]:

@@ -14,6 +14,7 @@ from trundle_core.protocol import LOG_HEAD, RECORD, STATUS
 _ADVICE = {
     protocol.HOST_SILENT: "check the cable, and that this computer is not overloaded",
     protocol.STALLED: "free it; if nothing was in its way, run `trundle doctor`",
+    protocol.STUCK: "its wheels turned and its view stayed the same; lift it off whatever holds it",
     protocol.LOW_BATTERY: "charge it",
     protocol.LATE_LOOP: "close any other program that has the port open",
 }
@@ -52,8 +53,13 @@ class Log:
         return protocol.STATES[int(self.status.state)]
 
     @property
+    def trapped(self) -> bool:
+        """Whether it ended in a way that a person can mend by moving the rover."""
+        return self.status.state in (protocol.STALLED, protocol.STUCK)
+
+    @property
     def path_m(self) -> float:
-        """Net distance forward by odometry. A run that only spun may be a little below 0."""
+        """Net distance forward by odometry, which may be a little below 0."""
         raised_mm: int = (self.status.path_mm + _MOST_BACKWARD_MM) % odometry.PATH_WRAP_MM
         return (raised_mm - _MOST_BACKWARD_MM) / 1000
 

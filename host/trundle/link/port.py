@@ -128,6 +128,7 @@ class SerialPort:
             if _WINDOWS:
                 self._serial.dtr = True
                 self._serial.rts = True
+                self._serial.dtr = True  # usbser.sys sends a change of RTS only with the next DTR
         except (OSError, ValueError) as error:
             raise _cannot_open(self.name, error) from None
 

@@ -13,6 +13,7 @@ from trundle.policy.brain import make_brain
 from trundle.rover import Rover
 from trundle.runs.task import Task
 from trundle_core import controller, exercise, protocol, rehearsal
+from trundle_core.gyro import NO_RATE
 
 _ROWS_A_FRAME = protocol.CHUNK_BYTES // protocol.RANGES.bytes
 
@@ -58,10 +59,19 @@ class Rehearsal:
             for at in range(0, len(packed), _ROWS_A_FRAME)
         )
 
-    def feed(self, readings_mm: Sequence[int], counts: tuple[int, int]) -> Any:
+    def feed(
+        self,
+        readings_mm: Sequence[int],
+        counts: tuple[int, int],
+        rate: int = NO_RATE,
+        cliffs: int = 0,
+    ) -> Any:
         """One slot on both. Return the board's `protocol.WHEELS`."""
-        rehearsal.feed(self.brain, readings_mm, *counts)
-        return self._channel.request("feed", *readings_mm, *counts).fields
+        slot, floor = (*readings_mm, *counts), protocol.FLOOR(rate=rate, cliffs=cliffs)
+        rehearsal.feed(self.brain, slot, floor)
+        return self._channel.request(
+            "feed", *slot, rest=struct.pack(protocol.FLOOR.format, *floor)
+        ).fields
 
     def differing_arrays(self) -> list[int]:
         """Which of the brain's arrays are not the same, word for word, on both sides."""

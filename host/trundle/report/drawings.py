@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from shapely.geometry.base import BaseGeometry
 
-from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of
 from trundle.report.plots import REFLEX, draw_episodes, draw_learning_curve
 from trundle.report.replays import Replay
@@ -30,8 +30,8 @@ class Sketch(NamedTuple):
     end: list[float]
 
 
-def floor_outline(ground: Ground) -> str:
-    return "".join(f"M{_points(ring[:-1])}Z" for ring in rings_of(ground.floor))
+def outline(shape: BaseGeometry) -> str:
+    return "".join(f"M{_points(ring[:-1])}Z" for ring in rings_of(shape))
 
 
 def sketch(replay: Replay) -> Sketch:

@@ -43,7 +43,7 @@ def report_html(results: Results) -> str:
         scores=_scores(results),
         curves=drawings.curves(results),
         grounds=grounds,
-        outline=drawings.floor_outline,
+        outline=drawings.outline,
         replays=[(replay, drawings.sketch(replay)) for replay in replays],
         differing=differing,
         listed=results.runs[:_MOST_LISTED],

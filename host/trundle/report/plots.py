@@ -27,6 +27,7 @@ PATH = "#1c7ed6"
 REFLEX = "#f08c00"
 CONTACT = "#e03131"
 PLACE = "#2f9e44"
+DROP = "#ffe3e3"
 
 _REACHED = "#d3f9d8"
 
@@ -47,6 +48,8 @@ def draw_ground(
     axes: Axes, ground: Ground, start: Pose | None = None, goal: Point | None = None
 ) -> None:
     axes.add_patch(_patch(ground.floor, fc="white", ec=WALL, lw=0.8))
+    if not ground.drops.is_empty:
+        axes.add_patch(_patch(ground.drops, fc=DROP, ec=CONTACT, hatch="///", lw=0.8, label="drop"))
     for x_m, y_m, radius_m in ground.posts:
         axes.add_patch(Circle((x_m, y_m), radius_m, color=WALL, zorder=3))
     if start:
@@ -68,7 +71,7 @@ def draw_path(axes: Axes, trace: "Trace", contact: bool = False) -> None:
     if len(reflexes):
         axes.plot(reflexes["x_m"], reflexes["y_m"], ".", color=REFLEX, label="reflex")
     if contact:
-        axes.plot(trace["x_m"][-1], trace["y_m"][-1], "X", color=CONTACT, ms=10, label="contact")
+        axes.plot(trace["x_m"][-1], trace["y_m"][-1], "X", color=CONTACT, ms=10, label="crash")
 
 
 def draw_learning_curve(axes: Axes, history: "Sequence[Generation]") -> None:

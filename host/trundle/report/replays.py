@@ -40,7 +40,7 @@ def worth_replaying(runs: Sequence[Run]) -> dict[int, bool]:
     whole = {*[number for number, run in enumerate(runs) if not run.passed][: WHOLE_RUNS // 2]}
     others = [number for number in _spread(len(runs), WHOLE_RUNS) if number not in whole]
     whole |= {others[at] for at in _spread(len(others), WHOLE_RUNS - len(whole))}
-    contacts = [number for number, run in enumerate(runs) if run.end == "contact"][:MOST_CONTACTS]
+    contacts = [number for number, run in enumerate(runs) if run.crashed][:MOST_CONTACTS]
     return {number: number in whole for number in sorted({*whole, *contacts})}
 
 
@@ -53,8 +53,8 @@ class Collector:
 
     def add(self, run: Run) -> None:
         self._failures += not run.passed
-        self._contacts += run.end == "contact"
-        rows = _APPROACH_ROWS * (run.end == "contact" and self._contacts <= MOST_CONTACTS)
+        self._contacts += run.crashed
+        rows = _APPROACH_ROWS * (run.crashed and self._contacts <= MOST_CONTACTS)
         if len(self.runs) in self._spread or (not run.passed and self._failures <= WHOLE_RUNS // 2):
             rows = MOST_ROWS
         kept = run.trace[-rows:].copy() if rows and run.trace is not None else None

@@ -13,7 +13,7 @@ from trundle.runs.task import Setup, Task
 from trundle.sim.score import score
 from trundle.virtual.board import VirtualBoard
 from trundle.virtual.evaluate import drive_on_board
-from trundle_core import controller, protocol
+from trundle_core import controller
 
 
 class BoardLearner:
@@ -57,7 +57,8 @@ class BoardLearner:
             self._fetch()
             raise
         self._fetch()
-        if run.end != "contact" and log.status.state != protocol.STALLED:
+        board.remark_on_gyro()
+        if not run.crashed and not log.trapped:
             log.check(board.name)
         return run
 

@@ -13,7 +13,7 @@ from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import GOAL_RADIUS_M, Setup, Task
-from trundle.sim.body import NOISY, Noise
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.run import Driver
 from trundle.sim.simulation import Simulation
 from trundle_core import controller, fsl, rng
@@ -78,7 +78,7 @@ class Learner:
     """A simulated rover that is put back at the start for each episode."""
 
     def __init__(
-        self, policy: Policy, rover: Rover | None = None, noise: Noise = NOISY, seed: int = 0
+        self, policy: Policy, rover: Rover | None = None, noise: Noise = TYPICAL, seed: int = 0
     ) -> None:
         self._simulation = Simulation(policy, rover, noise)
         self._seeds = episode_seeds(seed, policy)

@@ -44,7 +44,7 @@ def route_figure(
     for axes, number in zip(top.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
         run = episodes[number - 1]
         draw_map(axes, f"Episode {number}: {run.path_m:.1f} m, {run.end_words}")
-        draw_path(axes, traces[number - 1], run.end == "contact")
+        draw_path(axes, traces[number - 1], run.crashed)
 
     steps, bumps, rewards = bottom.subplots(1, 3)
     draw_episodes(steps, bumps, episodes)

@@ -24,6 +24,7 @@ from trundle.runs.folder import TraceFolder
 from trundle.runs.run import Run
 from trundle.runs.task import Task
 from trundle.sim.exam import Exam
+from trundle.sim.noise import TYPICAL, Noise
 from trundle_core import actions
 
 _MOST_TRIED = 8
@@ -43,6 +44,7 @@ class Session:
     policy: Policy | None = None  # to begin with; and afterwards, the one to keep
     seconds: float = EPISODE_S
     seed: int = 0
+    noise: Noise = TYPICAL
     runs: list[Run] = field(default_factory=list)
     fault: BoardError | None = None  # that cut it short, or kept the board from storing
 
@@ -54,9 +56,7 @@ class Session:
         on_episode: Callable[[Run], None] = lambda _: None,
     ) -> None:
         """In the simulator, or on `board`, which stores the result. Ctrl-C ends it early."""
-        learner = (
-            self.aboard(board) if board else Learner(self._begun(), self.rover, seed=self.seed)
-        )
+        learner = self.aboard(board) if board else self._learner(self._begun())
         stages = [learner.policy()]
         try:
             for number in range(1, episodes + 1):
@@ -96,7 +96,7 @@ class Session:
     def teach(self, tutors: Iterable[tutor.Tutor], waypoints: Sequence[Point] = ()) -> list[Point]:
         """An episode with each tutor. Return the places shown that the kept route leaves out."""
         first = self._begun()
-        learner, passed = Learner(first, self.rover, seed=self.seed), list[tuple[Pose, Pose]]()
+        learner, passed = self._learner(first), list[tuple[Pose, Pose]]()
         for guide in tutors:
             passed.clear()
             driver = tutor.tutored(guide, passed)
@@ -127,11 +127,12 @@ class Session:
     def baselines(self) -> tuple[float, Run]:
         """The shortest way's length, and a simulated episode with nothing learned."""
         assert self.policy
-        naive = Learner(
-            Policy(self.policy.rules, self.policy.levels_mm), self.rover, seed=self.seed
-        )
+        naive = self._learner(Policy(self.policy.rules, self.policy.levels_mm))
         alone = naive.episode(self.ground, self.task, self.seconds, learning=False)
         return shortest_m(self.ground, self.task, self.rover.body.radius_m), alone
+
+    def _learner(self, policy: Policy) -> Learner:
+        return Learner(policy, self.rover, self.noise, self.seed)
 
     def _begun(self) -> Policy:
         self.policy = self.policy or load_policy("default")
@@ -142,7 +143,8 @@ class Session:
 
         One lucky arrival can leave a best route that the rover then seldom manages to follow.
         """
-        exam, last = Exam(self.rover, [self.ground], self.task, self.seconds, self.seed), stages[-1]
+        exam = Exam(self.rover, [self.ground], self.task, self.seconds, self.seed, noise=self.noise)
+        last = stages[-1]
         # Without learning, two policies with the same best route drive alike.
         by_route = {stage.route and stage.route.best_cm: stage for stage in stages[1:]}
         tried = sorted(by_route.values(), key=stages.index, reverse=True)[:_MOST_TRIED]

@@ -37,7 +37,7 @@ def tutored(tutor: Tutor, passed: list[tuple[Pose, Pose]] | None = None) -> Driv
 
     def drive(rig: Rig) -> None:
         body, brain = rig.body, rig.brain
-        while advance(rig) and not brain[controller.STATUS][controller.ENDED]:
+        while advance(rig):
             true = Pose(float(body["x"]), float(body["y"]), math.degrees(body["heading"]))
             poses = true, believed_pose(brain)
             if passed is not None:

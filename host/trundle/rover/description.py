@@ -1,5 +1,6 @@
 """What a rover file holds. docs/formats.md explains each key."""
 
+import cmath
 import math
 from typing import Annotated, Self, TypeVar
 
@@ -20,6 +21,9 @@ SENSOR_NAMES = (
     "right",
 )
 
+FULL_CHARGE = 1.14  # a full battery's voltage, over its nominal one
+GYRO_COUNTS = 65.5  # for a degree a second, in the range that the firmware sets
+
 Pin = Annotated[int, Field(ge=0, le=48, strict=True)]
 Speed = Annotated[float, Field(ge=0.02, le=1)]
 Diameter = Annotated[float, Field(ge=0.02, le=0.2)]
@@ -29,6 +33,12 @@ def _known_sensor(name: str) -> str:
     if name not in SENSOR_NAMES:
         raise ValueError(unknown("sensor", name, SENSOR_NAMES))
     return name
+
+
+def _near_one(scale: float) -> float:
+    if abs(scale) < 0.8:
+        raise ValueError("is near 1, or near -1 for a gyro that is upside down")
+    return scale
 
 
 SensorName = Annotated[str, AfterValidator(_known_sensor)]
@@ -45,6 +55,19 @@ def every_sensor(table: dict[str, Entry]) -> dict[str, Entry]:
 class Body(Table):
     radius_m: Annotated[float, Field(ge=0.04, le=0.25)]
     track_m: Annotated[float, Field(ge=0.05, le=0.5)]
+    casters_m: (
+        Annotated[
+            tuple[Annotated[float, Field(ge=-0.25, le=0.25)], ...],
+            Field(min_length=1, max_length=2),
+        ]
+        | None
+    ) = None
+
+    @property
+    def supports_m(self) -> list[complex]:
+        """Where it stands on the floor: ahead of the axle's middle, and to the left."""
+        half_m = self.track_m / 2
+        return [half_m * 1j, -half_m * 1j, *(self.casters_m or (half_m, -half_m))]
 
 
 class Wheels(Table):
@@ -106,6 +129,7 @@ class Board(Table):
     chip: Annotated[str, one_of("chip", ["esp32", "esp32s3", "esp32c3"])]
     led_pin: Pin
     button_pin: Pin
+    octal_psram: bool = True  # an S3 may have it, unless the file says otherwise
 
 
 class Motors(Table):
@@ -113,6 +137,17 @@ class Motors(Table):
     enable_pin: Pin
     left_pins: tuple[Pin, Pin]
     right_pins: tuple[Pin, Pin]
+    rated_v: Annotated[float, Field(ge=2, le=24)] = 6
+    supply_v: Annotated[float, Field(ge=3, le=30)] = 7.4  # the battery's nominal voltage
+
+    @property
+    def drop_v(self) -> float:
+        """What the driver keeps for itself."""
+        return 2.0 if self.driver == "l298n" else 0.0
+
+    def rated_power(self, supply_v: float) -> float:
+        """The share of full power that gives a motor its rated voltage. It may be above 1."""
+        return self.rated_v / max(supply_v - self.drop_v, 1)
 
 
 class Encoders(Table):
@@ -126,6 +161,27 @@ class Battery(Table):
     low_v: Annotated[float, Field(ge=2, le=30)]
 
 
+class Gyro(Table):
+    """An MPU-6050. Its `scale` is the true rate over its own, and negative if it is upside down."""
+
+    sda_pin: Pin
+    scl_pin: Pin
+    scale: Annotated[float, Field(ge=-1.2, le=1.2), AfterValidator(_near_one)] = 1
+
+
+class Cliff(Table):
+    """A switch on the rim that looks at the floor."""
+
+    position_deg: Annotated[float, Field(ge=-90, le=90)]
+    pin: Pin
+    no_floor: Annotated[str, one_of("level", ["high", "low"])] = "high"
+
+
+class Cliffs(Table):
+    left: Cliff
+    right: Cliff
+
+
 class Rover(Table):
     version: Version
     body: Body
@@ -135,9 +191,17 @@ class Rover(Table):
     motors: Motors
     encoders: Encoders
     battery: Battery | None = None
+    gyro: Gyro | None = None
+    cliffs: Cliffs | None = None
     sensors: dict[SensorName, Sensor]
 
     _ordered = field_validator("sensors")(every_sensor)
+
+    @property
+    def cliffs_m(self) -> list[complex]:
+        """Where the left and the right cliff sensor look, as `Body.supports_m`."""
+        sides = (self.cliffs.left, self.cliffs.right) if self.cliffs else ()
+        return [cmath.rect(self.body.radius_m, math.radians(each.position_deg)) for each in sides]
 
     @model_validator(mode="after")
     def _can_drive_safely(self) -> Self:

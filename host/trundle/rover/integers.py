@@ -3,23 +3,31 @@
 import math
 from typing import Any
 
-from trundle.rover.description import Rover, Sensor
-from trundle_core import motion, odometry, sensing
+from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS, Rover, Sensor
+from trundle_core import gyro, motion, odometry, sensing, speed
 
 _PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 2_000}  # the L298N switches slowly
 _MOVING_M = 0.003  # a wheel that has rolled this far is not stalled
+_STALL_SLOTS = 12  # beyond those that it takes to reach its speed
+_SURE_IR_M = 0.75  # from its face
+_SLOT_S = sensing.SLOT_MS / 1000
 
 
 def core_setup(rover: Rover) -> dict[str, Any]:
     """The argument of `controller.create`."""
     sensors = rover.sensors.values()
-    left_m, right_m = rover.wheels.count_m
+    (left_m, right_m), motors = rover.wheels.count_m, rover.motors
+    count_turns = rover.gyro.scale * _SLOT_S / GYRO_COUNTS / 360 if rover.gyro else 0
     return {
         "sensing": {
             "schedule": _schedule(rover),
             "recess_mm": [milli(sensor.recess_m) for sensor in sensors],
             "filtered": [int(sensor.is_sonar) for sensor in sensors],
             "reflex_mm": [milli(sensor.reflex_m) for sensor in sensors],
+            "sure_mm": [
+                sensing.FAR_MM if each.is_sonar else milli(_SURE_IR_M - each.recess_m)
+                for each in sensors
+            ],
         },
         "odometry": {
             "left_count_nm": round(left_m * 1e9),
@@ -27,6 +35,12 @@ def core_setup(rover: Rover) -> dict[str, Any]:
             "track_um": round(rover.body.track_m * 1e6),
         },
         "motion": {"arcs": _arcs(rover)},
+        "gyro": {"scale": round(count_turns * odometry.FINE_TURN * 2**gyro.SCALE_BITS)},
+        "speed": {
+            "motors": _motors(rover),
+            "rated": milli(motors.rated_power(motors.supply_v)),
+            "most": milli(min(motors.rated_power(motors.supply_v * FULL_CHARGE), 1)),
+        },
     }
 
 
@@ -81,12 +95,30 @@ def _arcs(rover: Rover) -> list[tuple[int, ...]]:
         arc(0, pace.spin_m_s),
         arc(0, -pace.spin_m_s),
         arc(0),
+        arc(-pace.spin_m_s, pace.spin_m_s / 2),
+    ]
+
+
+def _motors(rover: Rover) -> list[tuple[int, ...]]:
+    wheels = rover.wheels
+    step_m_s = wheels.acceleration_m_s2 * _SLOT_S
+    dead_bands = wheels.left_dead_band, wheels.right_dead_band
+    return [
+        speed.MOTOR(
+            count_mm_s=milli(count_m / _SLOT_S * 2**speed.COUNT_BITS),
+            dead_band=milli(dead_band),
+            top_mm_s=milli(wheels.top_speed_m_s),
+            step_mm_s=milli(step_m_s),
+            moving=milli(max(_MOVING_M, 1.5 * count_m) / _SLOT_S),
+            stall_slots=_STALL_SLOTS + math.ceil(rover.pace.fastest_wheel_m_s / step_m_s),
+        )
+        for count_m, dead_band in zip(wheels.count_m, dead_bands, strict=True)
     ]
 
 
 def hardware_setup(rover: Rover) -> dict[str, Any]:
     """The argument of the firmware's `Hardware`."""
-    wheels, battery = rover.wheels, rover.battery
+    battery, cliffs = rover.battery, rover.cliffs
     return {
         "led_pin": rover.board.led_pin,
         "button_pin": rover.board.button_pin,
@@ -95,26 +127,17 @@ def hardware_setup(rover: Rover) -> dict[str, Any]:
             "pins": [*rover.motors.left_pins, *rover.motors.right_pins],
             "pwm_hz": _PWM_HZ[rover.motors.driver],
         },
-        "wheels": [
-            {
-                "pins": pins,
-                "dead_band": milli(dead_band),
-                "top_mm_s": milli(wheels.top_speed_m_s),
-                "moving_counts": max(round(_MOVING_M / count_m), 2),
-            }
-            for pins, dead_band, count_m in zip(
-                (rover.encoders.left_pins, rover.encoders.right_pins),
-                (wheels.left_dead_band, wheels.right_dead_band),
-                wheels.count_m,
-                strict=True,
-            )
-        ],
+        "encoders": [rover.encoders.left_pins, rover.encoders.right_pins],
+        "gyro": rover.gyro and [rover.gyro.sda_pin, rover.gyro.scl_pin],
+        "cliffs": [[each.pin, int(each.no_floor == "high")] for _, each in cliffs or ()],
         "sensors": [_sensor_setup(sensor) for sensor in rover.sensors.values()],
         "battery": battery
         and {
             "pin": battery.pin,
             "mv_per_v": milli(battery.divider),
             "low_mv": milli(battery.low_v),
+            "rated_mv": milli(rover.motors.rated_v),
+            "drop_mv": milli(rover.motors.drop_v),
         },
     }
 

@@ -11,6 +11,8 @@ class Job(Enum):
     TRIGGER = auto()
     LED = auto()
     BUTTON = auto()
+    BUS = auto()
+    CLIFF = auto()
     INPUT = auto()
     ANALOGUE = auto()
 
@@ -70,6 +72,7 @@ _JOBS = {
     "motors": {"enable_pin": Job.MOTOR, "left_pins": Job.MOTOR, "right_pins": Job.MOTOR},
     "encoders": {"left_pins": Job.INPUT, "right_pins": Job.INPUT},
     "battery": {"pin": Job.ANALOGUE},
+    "gyro": {"sda_pin": Job.BUS, "scl_pin": Job.BUS},
 }
 
 
@@ -88,7 +91,7 @@ def wiring_faults(file: dict[str, Any]) -> Iterator[str]:
         )
         return
     taken: dict[int, tuple[str, Job]] = {}
-    for key, pin, job in _pin_uses(file):
+    for key, pin, job in pin_uses(file):
         other_key, other_job = taken.get(pin, (None, None))
         if reason := _unfit(chip, pin, job):
             yield f"{key}: GPIO {pin} {reason}"
@@ -97,16 +100,18 @@ def wiring_faults(file: dict[str, Any]) -> Iterator[str]:
         taken[pin] = key, job
 
 
-def _pin_uses(file: dict[str, Any]) -> Iterator[tuple[str, int, Job]]:
+def pin_uses(file: dict[str, Any]) -> Iterator[tuple[str, int, Job]]:
     tables = [(name, _table(file, name), jobs) for name, jobs in _JOBS.items()]
     for name in _table(file, "sensors"):
         sensor = _table(file["sensors"], name)
         infrared = str(sensor.get("kind")).strip().lower() == "ir"
         jobs = {"pin": Job.ANALOGUE if infrared else Job.INPUT, "trigger_pin": Job.TRIGGER}
         tables.append((f"sensors.{name}", sensor, jobs))
+    for name in _table(file, "cliffs"):
+        tables.append((f"cliffs.{name}", _table(file["cliffs"], name), {"pin": Job.CLIFF}))
     for name, table, jobs in tables:
         for key, job in jobs.items():
-            pins = table[key] if isinstance(table.get(key), list) else [table.get(key)]
+            pins = table[key] if isinstance(table.get(key), list | tuple) else [table.get(key)]
             yield from ((f"{name}.{key}", pin, job) for pin in pins if isinstance(pin, int))
 
 
@@ -121,8 +126,10 @@ def _unfit(chip: Chip, pin: int, job: Job) -> str | None:
         return "belongs to the flash memory"
     if pin in chip.console:
         return "carries the serial link"
-    if pin in chip.input_only and job in (Job.MOTOR, Job.TRIGGER, Job.LED):
+    if pin in chip.input_only and job in (Job.MOTOR, Job.TRIGGER, Job.LED, Job.BUS):
         return "is input-only"
+    if pin in chip.input_only and job is Job.CLIFF:
+        return "has no pull-up or pull-down, so a loose wire could read as floor"
     if pin in chip.input_only and job is Job.BUTTON:
         return "has no pull-up, so noise could press the button"
     if job is Job.ANALOGUE and pin not in chip.analogue:

@@ -39,6 +39,10 @@ class Run:
         return "ran its time" if self.end == "timeout" and self.kind != "route" else self.end
 
     @property
+    def crashed(self) -> bool:
+        return self.end in ("contact", "fall")
+
+    @property
     def claimed(self) -> bool:
         """Whether it stopped of itself, believing that it had arrived."""
         return self.end in ("goal", "missed")

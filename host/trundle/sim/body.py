@@ -1,17 +1,17 @@
 """The rover's body: wheels, encoders and sensors, with the errors that docs/simulator.md lists."""
 
 import math
-from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
 from trundle.compiled import Record, compiled, inlined
 from trundle.errors import InputError
 from trundle.rover import Rover
+from trundle.rover.description import GYRO_COUNTS
 from trundle.sim import geometry
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.scene import IR_LISTS, IR_REACH_M, SECTORS, SONAR_LISTS, SONAR_REACH_M, Scene, span
-from trundle_core import sensing
+from trundle_core import gyro, sensing
 
 LONGEST_STEP_S = sensing.SLOT_MS / 1000
 
@@ -19,47 +19,39 @@ _IR_BLIND_M = 0.06  # nearer than this its curve folds back, and it reads as far
 _TURN_ERROR_LASTS_S = 0.24  # about one turn
 
 
-@dataclass(frozen=True)
-class Noise:
-    """The largest error of each kind. Each is drawn evenly from minus that to plus that."""
+_CONE_DEG = 22.5
+_SILENT_DEG = 26  # a wall gives no echo to a sonar whose axis is further off its normal
+_GYRO_OFFSET_DEG_S = 20  # these two are the MPU-6050's, and are there in an ideal rover too
+_GYRO_NOISE_DEG_S = 0.05 * math.sqrt(3)
 
-    range_m: float = 0.02
-    lost_echoes: float = 0.03
-    cone_deg: float = 7.5  # around 22.5, so from 15 to 30
-    turn: float = 0.15
-    slip: float = 0.02
-    wheel_size: float = 0.002
-
-    def __post_init__(self) -> None:
-        for name, size in vars(self).items():
-            most = {"cone_deg": 7.5, "lost_echoes": 1}.get(name, 0.5)  # no scene has a wider cone
-            if not isinstance(size, Real) or not 0 <= float(size) <= most:
-                raise InputError(f"noise: {name} is from 0 to {most}, not {size!r}")
-
-
-NOISY = Noise()
-IDEAL = Noise(0, 0, 0, 0, 0, 0)
+CONTACT, FALL = 1, 2
+MISHAPS = ("", "contact", "fall")
 
 _SENSOR = np.dtype(
-    [(name, "f8") for name in ("x", "y", "aim", "cos", "sin", "cone")] + [("lists", "i8")]
+    [(name, "f8") for name in ("x", "y", "built_aim", "aim", "cos", "sin", "cone")]
+    + [("lists", "i8")]
 )
 _FIXED = ("radius", "per_track", "top_speed", "acceleration", "lag", "left_per_m", "right_per_m")
-_BUILT = ("left_size", "right_size")  # true over believed
-_NOISE = tuple(f"noise_{name}" for name in vars(NOISY))
+_BUILT = ("left_size", "right_size", "gyro_counts")  # the sizes are true over believed
+_NOISE = tuple(f"noise_{name}" for name in vars(TYPICAL))
 _POSE = ("x", "y", "heading", "cos", "sin")
 _RUN = (*_POSE, "left_speed", "right_speed", "left_counts", "right_counts")
 _DRAWN = ("left_scale", "right_scale", "turn_gain", "slip_gain", "redraw_s")
+_SENSING = ("echo_cos", "echo_sin", "turn_rate", "gyro_gain", "gyro_offset", "gyro_drift")
 _BODY = np.dtype(
-    [(name, "f8") for name in (*_FIXED, *_BUILT, *_NOISE, *_RUN, *_DRAWN)]
-    + [(name, "i8") for name in ("slots", "contact")]
+    [(name, "f8") for name in (*_FIXED, *_BUILT, *_NOISE, *_RUN, *_DRAWN, *_SENSING)]
+    + [(name, "i8") for name in ("slots", "contact", "cliff_sensors")]
+    + [("supports", "c16", (4,)), ("cliffs", "c16", (2,))]
     + [("random", "u8"), ("sensors", _SENSOR, (sensing.SENSORS,))]
 )
 
 
-def make_body(rover: Rover, noise: Noise = NOISY, believed: Rover | None = None) -> Record:
+def make_body(rover: Rover, noise: Noise = TYPICAL, believed: Rover | None = None) -> Record:
     """The body of `rover`, whose firmware has been told that it is `believed`."""
     if not isinstance(noise, Noise):
-        raise InputError(f"noise is a trundle.sim.body.Noise, such as Noise(slip=0), not {noise!r}")
+        raise InputError(
+            f"noise is a trundle.sim.noise.Noise, such as Noise(slip=0), not {noise!r}"
+        )
     believed = believed or rover
     body = np.zeros(1, _BODY)[0]
     wheels = believed.wheels
@@ -70,17 +62,19 @@ def make_body(rover: Rover, noise: Noise = NOISY, believed: Rover | None = None)
         0.5 / rover.wheels.acceleration_m_s2,
         *np.reciprocal(wheels.count_m),
         *np.divide(rover.wheels.count_m, wheels.count_m),
+        GYRO_COUNTS / rover.gyro.scale if rover.gyro else 0,
         *vars(noise).values(),
     )
     for name, value in zip((*_FIXED, *_BUILT, *_NOISE), values, strict=True):
         body[name] = value
+    body["supports"] = np.resize(rover.body.supports_m, 4)
+    body["cliffs"], body["cliff_sensors"] = rover.cliffs_m or 0, len(rover.cliffs_m)
     for number, sensor in enumerate(rover.sensors.values()):
         aim = math.radians(sensor.aim_deg) % math.tau
         rim = rover.body.radius_m * np.exp(1j * math.radians(sensor.position_deg))
         face = rim - sensor.recess_m * np.exp(1j * aim)
-        pointing = (aim, math.cos(aim), math.sin(aim))
         lists = SONAR_LISTS if sensor.is_sonar else IR_LISTS
-        body["sensors"][number] = (face.real, face.imag, *pointing, 0, lists)
+        body["sensors"][number] = (face.real, face.imag, aim, 0, 0, 0, 0, lists)
     return body
 
 
@@ -92,19 +86,32 @@ def error(body: Record) -> float:
 
 
 @compiled
+def stand(body: Record, x_m: float, y_m: float, heading_deg: float) -> None:
+    body.x, body.y, body.heading = x_m, y_m, math.radians(heading_deg % 360)
+    body.cos, body.sin = math.cos(body.heading), math.sin(body.heading)
+    body.left_speed = body.right_speed = body.turn_rate = body.contact = 0
+
+
+@compiled
 def place(body: Record, x_m: float, y_m: float, heading_deg: float, seed: int) -> None:
     """Stand the rover still for a new run, and draw the errors that last throughout it."""
     body.random = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)
     body.random ^= body.random >> np.uint64(29)
-    body.x, body.y, body.heading = x_m, y_m, math.radians(heading_deg % 360)
-    body.cos, body.sin = math.cos(body.heading), math.sin(body.heading)
-    body.left_speed = body.right_speed = body.left_counts = body.right_counts = body.redraw_s = 0
-    body.slots = body.contact = 0
+    stand(body, x_m, y_m, heading_deg)
+    body.slots = body.left_counts = body.right_counts = body.redraw_s = 0
     body.left_scale = body.left_size * (1 + body.noise_wheel_size * error(body))
     body.right_scale = body.right_size * (1 + body.noise_wheel_size * error(body))
+    body.slip_gain = 1 + body.noise_slip * error(body)
+    silent = math.radians(_SILENT_DEG + body.noise_silence_deg * error(body))
+    body.echo_cos, body.echo_sin = math.cos(silent), math.sin(silent)
+    body.gyro_gain = 1 + body.noise_gyro_scale * error(body)
+    body.gyro_offset = _GYRO_OFFSET_DEG_S * error(body)
+    body.gyro_drift = body.noise_gyro_drift_deg_min / 60 * error(body)
     for number in range(sensing.SENSORS):
-        cone_deg = 22.5 + body.noise_cone_deg * error(body)
-        body.sensors[number].cone = math.tan(math.radians(cone_deg / 2))
+        sensor = body.sensors[number]
+        sensor.cone = math.tan(math.radians(_CONE_DEG + body.noise_cone_deg * error(body)) / 2)
+        sensor.aim = (sensor.built_aim + math.radians(body.noise_aim_deg * error(body))) % math.tau
+        sensor.cos, sensor.sin = math.cos(sensor.aim), math.sin(sensor.aim)
 
 
 @inlined
@@ -120,7 +127,8 @@ def read(scene: Scene, body: Record, number: int) -> int:
     ux = sensor.cos * body.cos - sensor.sin * body.sin
     uy = sensor.cos * body.sin + sensor.sin * body.cos
     if sensor.lists == SONAR_LISTS:
-        range_m = geometry.echo(scene, (first, end), (x, y, ux, uy), sensor.cone, SONAR_REACH_M)
+        cone = sensor.cone, body.echo_cos, body.echo_sin
+        range_m = geometry.echo(scene, (first, end), (x, y, ux, uy), cone, SONAR_REACH_M)
         if range_m >= SONAR_REACH_M or error(body) + 1 < 2 * body.noise_lost_echoes:
             return sensing.NOTHING
     else:
@@ -131,21 +139,54 @@ def read(scene: Scene, body: Record, number: int) -> int:
 
 
 @inlined
-def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds: float) -> None:
-    """Drive the wheels toward these speeds for up to LONGEST_STEP_S.
+def gyro_deg_s(body: Record, turn_rate: float) -> float:
+    """What a gyro makes of a rate in radians. It drifts only in motion, so no zeroing helps."""
+    drift = body.gyro_drift if body.left_speed or body.right_speed else 0.0
+    wrong = body.gyro_offset + drift + _GYRO_NOISE_DEG_S * error(body)
+    return float(math.degrees(turn_rate) * body.gyro_gain + wrong)
 
-    A step that would touch anything is not made: it sets `contact`, and the wheels stall.
-    """
+
+@inlined
+def read_gyro(body: Record) -> int:
+    """Its counts for the last step."""
+    if not body.gyro_counts:
+        return gyro.NO_RATE
+    return min(max(round(gyro_deg_s(body, body.turn_rate) * body.gyro_counts), -32768), 32767)
+
+
+@inlined
+def cliffs(scene: Scene, body: Record) -> int:
+    """A bit for each cliff sensor that is over a drop."""
+    bits = 0
+    for side in range(body.cliff_sensors):
+        bits |= _over_drop(scene, body, body.cliffs[side]) << side
+    return bits
+
+
+@inlined
+def turn_gain(body: Record, seconds: float) -> float:
+    """How much faster than it was asked to it turns, in the next so many seconds."""
     body.redraw_s -= seconds
     if body.redraw_s < 0:
         body.redraw_s += _TURN_ERROR_LASTS_S
         body.turn_gain = 1 + body.noise_turn * error(body)
-        body.slip_gain = 1 + body.noise_slip * error(body)
+    return float(body.turn_gain)
+
+
+@inlined
+def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds: float) -> None:
+    """Drive the wheels toward these speeds for up to LONGEST_STEP_S, as the speed loop would."""
     forward = (right_m_s + left_m_s) / 2
-    swing = (right_m_s - left_m_s) / 2 * body.turn_gain
+    swing = (right_m_s - left_m_s) / 2 * turn_gain(body, seconds)
     body.left_speed, left_m = _speed_up(body, body.left_speed, forward - swing, seconds)
     body.right_speed, right_m = _speed_up(body, body.right_speed, forward + swing, seconds)
+    if move(scene, body, left_m, right_m, seconds):
+        count(body, left_m, right_m)
 
+
+@inlined
+def move(scene: Scene, body: Record, left_m: float, right_m: float, seconds: float) -> bool:
+    """Roll the wheels so far. A step that would touch anything is not made, and they stall."""
     left_true, right_true = left_m * body.left_scale, right_m * body.right_scale
     half = (right_true - left_true) * (body.slip_gain * body.per_track / 2)
     # Half a step's turn is a small angle, so these series are exact to 1e-9 at the usual pace.
@@ -155,9 +196,10 @@ def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds:
     mid_cos, mid_sin = body.cos * cos - body.sin * sin, body.sin * cos + body.cos * sin
     chord = (left_true + right_true) / 2 * sinc
     if geometry.touches(scene, body.x, body.y, chord * mid_cos, chord * mid_sin, body.radius):
-        body.contact = 1
-        body.left_speed = body.right_speed = 0
-        return
+        body.contact = CONTACT
+        body.left_speed = body.right_speed = body.turn_rate = 0
+        return False
+    body.turn_rate = 2 * half / seconds
     body.x += chord * mid_cos
     body.y += chord * mid_sin
     body.cos, body.sin = mid_cos * cos - mid_sin * sin, mid_sin * cos + mid_cos * sin
@@ -165,6 +207,15 @@ def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds:
     if not 0 <= body.heading < math.tau:
         body.heading %= math.tau
         body.cos, body.sin = math.cos(body.heading), math.sin(body.heading)
+    if len(scene.drops):
+        for support in range(len(body.supports)):
+            if _over_drop(scene, body, body.supports[support]):
+                body.contact = FALL
+    return True
+
+
+@inlined
+def count(body: Record, left_m: float, right_m: float) -> None:
     body.left_counts += left_m * body.left_per_m
     body.right_counts += right_m * body.right_per_m
 
@@ -176,6 +227,12 @@ def take_counts(body: Record) -> tuple[int, int]:
     body.left_counts -= left
     body.right_counts -= right
     return left, right
+
+
+@inlined
+def _over_drop(scene: Scene, body: Record, place: complex) -> bool:
+    point = place * complex(body.cos, body.sin)
+    return geometry.inside(scene.drops, body.x + point.real, body.y + point.imag)
 
 
 @inlined

@@ -15,7 +15,7 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import FULL_RUN_S, GOAL_RADIUS_M, Setup, check_runs, draw_setups
 from trundle.runs.trace import slots_in
-from trundle.sim.body import NOISY, Noise
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.run import Driver
 from trundle.sim.simulation import Simulation
 
@@ -39,7 +39,7 @@ def evaluate(
     goal_radius_m: float = GOAL_RADIUS_M,
     rover: Rover | None = None,
     believed: Rover | None = None,
-    noise: Noise = NOISY,
+    noise: Noise = TYPICAL,
     seed: int = 0,
     jobs: int | None = None,
     keep_traces: bool = False,

@@ -14,6 +14,7 @@ from trundle.rover import Rover
 from trundle.runs.run import Run
 from trundle.runs.task import FULL_RUN_S, Task
 from trundle.sim.evaluate import evaluate
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.score import by_kind, pass_rate, reflex_share
 
 _UNSEEN = 2**62  # added to a seed, it gives grounds and noise that no training draws
@@ -40,9 +41,10 @@ class Exam:
         seconds: float = FULL_RUN_S,
         seed: int = 0,
         jobs: int | None = None,
+        noise: Noise = TYPICAL,
     ) -> None:
         self._rover, self._named, self._task, self._seconds = rover, grounds, task, seconds
-        self._seed, self._jobs = _UNSEEN + seed, jobs
+        self._seed, self._jobs, self._noise = _UNSEEN + seed, jobs, noise
         self._sat: dict[Policy, list[Run]] = {}
 
     def compare(self, old: Policy, new: Policy) -> Verdict:
@@ -88,6 +90,7 @@ class Exam:
                 goal=task and task.goal,
                 goal_radius_m=task.radius_m if task else 0,
                 rover=self._rover,
+                noise=self._noise,
                 seed=self._seed,
                 jobs=self._jobs,
             )

@@ -2,15 +2,17 @@
 
 import math
 
-from trundle.compiled import Record, inlined
+from trundle.compiled import Record, compiled, inlined
+from trundle.grounds.ground import Floats
 from trundle.sim.scene import TOUCH_LIST, Scene, Span, gap_squared, span
 
 Beam = tuple[float, float, float, float]  # from x and y, along a unit vector
+# The tangent of a cone's half-angle; then the cosine and sine of the furthest that its axis can be
+# off a surface's normal, and hear an echo.
+Cone = tuple[float, float, float]
 
 MISS_M = 1e3
 
-_ECHO_COS = math.cos(math.radians(30))  # a wall met further off its normal gives no echo
-_ECHO_SIN = math.sin(math.radians(30))
 _LEG_RADIUS_M = 0.1  # a thinner post echoes wherever the cone meets it
 _GRAZE_M = 1e-3
 
@@ -38,8 +40,8 @@ def ray(scene: Scene, listed: Span, beam: Beam, reach: float) -> float:
 
 
 @inlined
-def echo(scene: Scene, listed: Span, beam: Beam, cone: float, reach: float) -> float:
-    """The distance to the nearest echo in a cone, whose half-angle has the tangent `cone`."""
+def echo(scene: Scene, listed: Span, beam: Beam, cone: Cone, reach: float) -> float:
+    """The distance to the nearest echo in a cone."""
     (first, end), (x, y, ux, uy) = listed, beam
     for at in range(first, end):
         entry = scene.entries[at]
@@ -67,18 +69,12 @@ def echo(scene: Scene, listed: Span, beam: Beam, cone: float, reach: float) -> f
 
 @inlined
 def _wall_echo(
-    wall: Record, px: float, py: float, ux: float, uy: float, cone: float
+    wall: Record, px: float, py: float, ux: float, uy: float, cone: Cone
 ) -> tuple[float, float]:
-    """The nearest point of a wall that is both in the cone and met squarely enough."""
-    low, high = -cone, cone  # as slopes
-    into_x = -(wall.nx * ux + wall.ny * uy)
-    into_y = -(wall.ny * ux - wall.nx * uy)
-    if into_x > 0.7:
-        cos_x, cos_y = into_x * _ECHO_COS, into_y * _ECHO_COS
-        sin_x, sin_y = into_x * _ECHO_SIN, into_y * _ECHO_SIN
-        low = max(low, (cos_y - sin_x) / (cos_x + sin_y))
-        high = min(high, (cos_y + sin_x) / (cos_x - sin_y))
-    elif wall.nx != 0 or wall.ny != 0:  # a speck on a map has no normal, and always echoes
+    """The nearest point in the cone of a wall that is met squarely enough."""
+    low, high = -cone[0], cone[0]  # as slopes
+    # A speck on a map has no normal, and always echoes.
+    if -(wall.nx * ux + wall.ny * uy) < cone[1] and (wall.nx != 0 or wall.ny != 0):
         return MISS_M, 0.0
     dx = wall.dx * ux + wall.dy * uy
     dy = wall.dy * ux - wall.dx * uy
@@ -95,17 +91,31 @@ def _wall_echo(
 
 
 @inlined
-def _post_echo(radius: float, px: float, py: float, cone: float) -> tuple[float, float]:
+def _post_echo(radius: float, px: float, py: float, beam: Cone) -> tuple[float, float]:
+    cone, echo_cos, echo_sin = beam
     if abs(py) <= cone * px:
         part = max(1 - radius / math.sqrt(px * px + py * py + 1e-12), 0.0)
         return px * part, py * part
     cos = 1 / math.sqrt(1 + cone * cone)
     sin = math.copysign(cone * cos, py)
     aside = abs(py * cos - px * sin)
-    if aside >= (radius if radius <= _LEG_RADIUS_M else radius * _ECHO_SIN):
+    if aside >= (
+        radius if radius <= _LEG_RADIUS_M else radius * (echo_sin - echo_cos * cone) * cos
+    ):
         return MISS_M, 0.0
     distance = px * cos + py * sin - math.sqrt(radius * radius - aside * aside)
     return (distance * cos if distance >= 0 else MISS_M), distance * sin
+
+
+@compiled
+def inside(edges: Floats, x: float, y: float) -> bool:
+    """Whether a point is within polygons, given as rows of x1, y1, x2, y2."""
+    within = False
+    for at in range(len(edges)):
+        x1, y1, x2, y2 = edges[at, 0], edges[at, 1], edges[at, 2], edges[at, 3]
+        if (y1 > y) != (y2 > y) and x < x1 + (y - y1) * (x2 - x1) / (y2 - y1):
+            within = not within
+    return within
 
 
 @inlined

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from trundle.compiled import Record, compiled, inlined
 from trundle.grounds import Pose
 from trundle.runs.trace import Trace
-from trundle.sim.body import LONGEST_STEP_S, place, read, roll, take_counts
+from trundle.sim.body import LONGEST_STEP_S, cliffs, place, read, read_gyro, roll, take_counts
 from trundle.sim.scene import Scene
 from trundle_core import controller, odometry, sensing
 from trundle_core.declare import Brain, ptr32
@@ -53,10 +53,11 @@ def advance(rig: Rig) -> bool:
             if due >> sensor & 1:
                 sensing.record(senses, sensor, read(scene, body, sensor))
         left_counts, right_counts = take_counts(body)
-        deciding = controller.observe(brain, left_counts, right_counts)
+        rate = read_gyro(body)
+        deciding = controller.observe(brain, left_counts, right_counts, rate, cliffs(scene, body))
     if status[controller.DECISIONS]:
         _note_pose(row, body)
-    return deciding
+    return deciding and not status[controller.ENDED]
 
 
 @compiled
@@ -78,8 +79,8 @@ def drive(rig: Rig) -> None:
 
 @compiled
 def drive_route(rig: Rig) -> None:
-    """As `drive`, after `controller.aim`. It is over once the rover has stopped of itself."""
-    while advance(rig) and not rig.brain[controller.STATUS][controller.ENDED]:
+    """As `drive`, after `controller.aim`."""
+    while advance(rig):
         controller.decide(rig.brain)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from trundle.compiled import Record, compiled, inlined
 from trundle.grounds import Ground
+from trundle.grounds.ground import Floats, rings_of
 
 Span = tuple[np.uint64, np.uint64]
 
@@ -46,6 +47,7 @@ class Scene(NamedTuple):
     starts: NDArray[np.uint32]  # where each list begins in `entries`
     entries: NDArray[Any]  # a piece, and a distance that no point of the cell is nearer than
     pieces: NDArray[Any]
+    drops: Floats  # the ends of each edge
 
 
 @lru_cache(maxsize=32)
@@ -54,7 +56,11 @@ def scene_of(ground: Ground) -> Scene:
     # The margin holds a sensor that noise or a last step has put just off the floor.
     left, bottom, right, top = np.add(ground.floor.bounds, [-0.4, -0.4, 0.4, 0.4])
     cells = np.zeros((int((top - bottom) / _CELL_M) + 1, int((right - left) / _CELL_M) + 1), "u4")
-    scene = Scene(float(left), float(bottom), cells, np.empty(0, "u4"), np.empty(0, _ENTRY), pieces)
+    edges = [np.hstack([ring[:-1], ring[1:]]) for ring in rings_of(ground.drops)]
+    drops = np.vstack([np.empty((0, 4)), *edges])
+    scene = Scene(
+        float(left), float(bottom), cells, np.empty(0, "u4"), np.empty(0, _ENTRY), pieces, drops
+    )
 
     # Three passes: which cells see anything, how long their lists are, and what is in them.
     _survey(scene)

@@ -48,6 +48,7 @@ class Rate(NamedTuple):
 class Summary(NamedTuple):
     rate: Rate
     contacts: int
+    falls: int
     reflex_share: float
     reflex_firings: int
     mean_speed_m_s: float
@@ -65,6 +66,7 @@ def summarise(runs: Sequence[Run]) -> Summary:
     return Summary(
         pass_rate(runs),
         sum(run.end == "contact" for run in runs),
+        sum(run.end == "fall" for run in runs),
         reflex_share(runs),
         sum(run.reflex_firings for run in runs),
         sum(run.path_m for run in runs) / (sum(run.seconds for run in runs) or 1),
@@ -88,7 +90,7 @@ def blank_cells(ground: Ground) -> NDArray[np.bool_]:
 def score(
     setup: Setup, trace: Trace, stop: str, radius_m: float, judged_by: Judge = "true pose"
 ) -> Run:
-    """`stop` is `contact`, or one of `protocol.STATES`. A short run is asked for less progress."""
+    """`stop` is `contact`, `fall` or one of `protocol.STATES`. A short run needs less progress."""
     ground, _, _, seconds, task = setup
     decisions, reflex_decisions = len(trace) - 1, count_reflexes(trace)
     took_s, x_m, y_m = trace[-1].item()[:3]
@@ -118,6 +120,8 @@ def score(
             )
     if stop == "contact":
         faults = [f"touched something {where}"]
+    elif stop == "fall":
+        faults = [f"fell over an edge {where}"]
     elif stop not in ("timeout", "arrived", "gave up"):
         faults = [f"cut short {where}: {stop}"]
     elif faults and not task and trace[-1]["action"] == actions.STOP:

@@ -12,7 +12,8 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import Setup
 from trundle.runs.trace import blank_trace, slots_in
-from trundle.sim.body import NOISY, Noise, make_body
+from trundle.sim.body import MISHAPS, make_body
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.run import Driver, Rig, advance, drive, drive_route, set_out
 from trundle.sim.scene import scene_of
 from trundle.sim.score import score
@@ -26,7 +27,7 @@ class Simulation:
         self,
         policy: Policy,
         rover: Rover | None = None,
-        noise: Noise = NOISY,
+        noise: Noise = TYPICAL,
         believed: Rover | None = None,
     ) -> None:
         self.rover = rover or load_rover()
@@ -51,7 +52,7 @@ class Simulation:
 
     def advance(self) -> bool:
         """Carry out the action in hand. Return whether the run goes on, with a decision due."""
-        return advance(self._rig) and not self.brain[controller.STATUS][controller.ENDED]
+        return advance(self._rig)
 
     def race(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> int:
         """A whole run, unscored; return its decisions. `driver` stands in for the brain's rules."""
@@ -68,7 +69,7 @@ class Simulation:
         status = self.brain[controller.STATUS]
         ended = protocol.STATES[status[controller.ENDED] or protocol.TIMEOUT]
         trace = self._rig.trace[: status[controller.DECISIONS] + 1].copy()
-        stop = "contact" if self.body["contact"] else ended
+        stop = MISHAPS[self.body["contact"]] or ended
         run = score(self.setup, trace, stop, self.rover.body.radius_m)
         steps = int(self.brain[controller.EPISODE][pilot.STEPS])
         return replace(run, steps=steps) if self.setup.task else run

@@ -16,6 +16,7 @@ from trundle.policy.brain import make_brain
 from trundle.rover import Rover
 from trundle.runs.trace import ROW, slots_in
 from trundle.sim.body import make_body
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.scene import scene_of
 from trundle.sim.score import blank_cells
 from trundle.training.fitness import VERDICT, Arena, Case
@@ -41,11 +42,16 @@ def training_grounds(count: int, seed: int) -> list[Ground]:
 
 class Course:
     def __init__(
-        self, grounds: Sequence[Ground], rover: Rover, random: np.random.Generator, pool: Executor
+        self,
+        grounds: Sequence[Ground],
+        rover: Rover,
+        random: np.random.Generator,
+        pool: Executor,
+        noise: Noise = TYPICAL,
     ) -> None:
         self._random, self._pool = random, pool
         self._brain = make_brain(Policy(), rover)
-        self._bodies = [_built_roughly(rover, random) for _ in range(_BODIES)]
+        self._bodies = [_built_roughly(rover, noise, random) for _ in range(_BODIES)]
         count = max(_STARTS // len(grounds), _LEAST_STARTS)
 
         def prepare(ground: Ground, own: np.random.Generator) -> tuple[Arena, list[Pose]]:
@@ -124,7 +130,7 @@ class Course:
         return int(self._random.integers(rng.PERIOD))
 
 
-def _built_roughly(rover: Rover, random: np.random.Generator) -> Record:
+def _built_roughly(rover: Rover, noise: Noise, random: np.random.Generator) -> Record:
     """A body that differs from its file as a hand-built one does."""
 
     def off(value: float, share: float) -> float:
@@ -143,4 +149,4 @@ def _built_roughly(rover: Rover, random: np.random.Generator) -> Record:
     built = rover.model_copy(
         update={"wheels": wheels.model_copy(update=changes), "sensors": sensors}
     )
-    return make_body(built, believed=rover)
+    return make_body(built, noise, believed=rover)

@@ -12,6 +12,7 @@ from trundle.policy import Policy
 from trundle.rover import Rover, load_rover
 from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.sim.exam import Exam, Verdict
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.training.course import Course, training_grounds
 from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
@@ -40,6 +41,7 @@ def train(
     *,
     start_from: Policy | None = None,
     rover: Rover | None = None,
+    noise: Noise = TYPICAL,
     generations: int = GENERATIONS,
     rules: int = RULES,
     seed: int = 0,
@@ -56,11 +58,13 @@ def train(
     if not 2 <= rules <= MAX_RULES or generations < 1:
         raise InputError(f"training takes 2 to {MAX_RULES} rules, and 1 generation or more")
     course = grounds or grounds_for(generations, seed)
-    bred = breed(course, base, rover, generations, rules, seed, jobs, on_generation)
+    bred = breed(course, base, rover, generations, rules, seed, jobs, on_generation, noise)
     if start_from is None:
         return bred
     with interrupts.deferred(swallow=True):
-        verdict = Exam(rover, grounds, seed=seed, jobs=jobs).compare(start_from, bred.policy)
+        verdict = Exam(rover, grounds, seed=seed, jobs=jobs, noise=noise).compare(
+            start_from, bred.policy
+        )
     return replace(bred, policy=bred.policy if verdict.better else start_from, verdict=verdict)
 
 
@@ -73,6 +77,7 @@ def breed(
     seed: int = 0,
     jobs: int | None = None,
     on_generation: Callable[[Generation], None] = lambda _: None,
+    noise: Noise = TYPICAL,
 ) -> Training:
     """The genetic algorithm's winner, pruned. It begins from `base`'s rules, if it has any."""
     random = np.random.default_rng(seed)
@@ -86,7 +91,7 @@ def breed(
     best = base
     pool = worker_pool(jobs)
     try:
-        course = Course(grounds, rover, random, pool)
+        course = Course(grounds, rover, random, pool, noise)
         for report, parents in search(
             population, try_rule_sets, course, generations, random, warm=bool(base.rules)
         ):
@@ -99,6 +104,7 @@ def breed(
             sample,
             runs=_PRUNING_RUNS // len(sample),
             rover=rover,
+            noise=noise,
             seed=int(random.integers(2**32, 2**62)),
             jobs=jobs,
             keep_traces=True,

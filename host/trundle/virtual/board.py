@@ -1,5 +1,6 @@
 """The virtual board: a chip, its circuit and its serial line, in lock-step on one clock."""
 
+import errno
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from trundle import interrupts
 from trundle.grounds import Ground, Pose, load_ground
 from trundle.rover import Rover, load_rover
 from trundle.rover.wiring import CHIPS
-from trundle.sim.body import NOISY, Noise
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.virtual.circuit import Circuit
 from trundle.virtual.interpreter import micropython
 from trundle.virtual.process import Operation, Process
@@ -29,6 +30,7 @@ _RESET_CODES = {
     "power": "0x1 (POWERON_RESET)",
     "watchdog": "0xc (SW_CPU_RESET)",
     "software": "0xc (SW_CPU_RESET)",
+    "brown-out": "0xc (SW_CPU_RESET)",
 }
 
 
@@ -48,7 +50,7 @@ class VirtualBoard:
         *,
         rover: Rover | None = None,
         start: Pose | None = None,
-        noise: Noise = NOISY,
+        noise: Noise = TYPICAL,
         seed: int = 0,
         ticks_ms: int = 0,
         interpreter: Path | None = None,
@@ -97,14 +99,17 @@ class VirtualBoard:
             self._process = None
 
     def reset(self, cause: str = "power") -> None:
-        """Only losing power clears the outputs."""
+        """Only losing power, wholly or nearly, clears the outputs."""
         self.close()
         self.resets.append(cause)
-        if cause == "power":
+        if cause in ("power", "brown-out"):
             self.circuit.duties = dict.fromkeys(self.circuit.duties, 0)
+            self.circuit.browned_out = False
+        if cause == "brown-out":
+            self.to_host.send(b"\r\nBrownout detector was triggered\r\n", self.now_us)
         self.to_host.send(_ROM_TEXT.format(_RESET_CODES[cause]).encode("latin-1"), self.now_us)
         self._clock_us = self._first_ticks_us - self.now_us
-        self._watchdog_us, self._bite_us = 0, _NEVER
+        self._watchdog_us, self._bite_us, self._computing_us = 0, _NEVER, 0
         self._waiting: tuple[int, int, int] | None = (bus.HARD_RESET, self.now_us + _BOOT_US, 0)
 
     def press_button(self, seconds: float = 0.2) -> None:
@@ -134,12 +139,16 @@ class VirtualBoard:
                 self._waiting = self._next_wait()
             what, end_us, result = self._waiting
             if what == bus.WAIT and (input_us := self.to_board.ready_us(_WAKE_BYTES)) is not None:
-                end_us, result = min((end_us, result), (max(input_us, self.now_us), 1))
+                end_us, result = min(
+                    (end_us, result), (max(input_us, self.now_us, self._computing_us), 1)
+                )
             if until_output and (output_us := self.to_host.ready_us(4096)) is not None:
                 until_us = min(until_us, max(output_us, self.now_us))
             self.now_us = min(end_us, until_us, self._bite_us)
             self.circuit.advance(self.now_us)
-            if self.now_us == self._bite_us:
+            if self.circuit.browned_out:
+                self.reset("brown-out")
+            elif self.now_us == self._bite_us:
                 self.reset("watchdog")
             elif self.now_us < end_us:
                 return
@@ -169,17 +178,18 @@ class VirtualBoard:
         assert self._process
         for operation in self._process.receive(self.patience_s):
             what, first, second, third, data = operation
-            if what == bus.OUTPUT:
-                self.circuit.output(first, second)
-            elif what == bus.DUTY:
-                self.circuit.pwm(first, second)
+            if what in (bus.OUTPUT, bus.DUTY):
+                self.circuit.advance(self.now_us + third)
+                (self.circuit.output if what == bus.OUTPUT else self.circuit.pwm)(first, second)
+            elif what == bus.PULL:
+                self.circuit.pulls[first] = second
             elif what == bus.FEED or what == bus.WATCHDOG:
                 self._watchdog_us = first * 1000 or self._watchdog_us
                 self._bite_us = self.now_us + self._watchdog_us
             elif what == bus.COUNT:
                 self.circuit.count(first, second, third)
             elif what == bus.SEND:
-                self.to_host.send(data, self.now_us)
+                self.to_host.send(data, self.now_us + third)
                 stalled_us = self.now_us + round(self.circuit.faults.write_stall_s * 1e6)
                 self._drained_us = max(
                     self.to_host.idle_us - _UART_QUEUE_BYTES * BYTE_US, stalled_us
@@ -192,7 +202,15 @@ class VirtualBoard:
 
     def _timed(self, operation: Operation) -> tuple[int, int, int]:
         what, first, second, lag_us, _ = operation
-        now_us = self.now_us + lag_us
+        now_us = self._computing_us = self.now_us + lag_us
+        if what in (bus.I2C_READ, bus.I2C_WRITE):
+            self.circuit.advance(now_us)
+            if not self.circuit.gyro:
+                return what, now_us, -errno.ENODEV
+            took_us, result = self.circuit.gyro.transfer(
+                what == bus.I2C_READ, first, second, now_us
+            )
+            return what, now_us + took_us, result
         if what == bus.PULSE:
             rise_us, fall_us = self.circuit.echo_on(first)
             if fall_us <= now_us or rise_us > now_us + second:
@@ -203,6 +221,7 @@ class VirtualBoard:
         if what == bus.DRAIN and self._drained_us <= now_us + first:
             return what, max(self._drained_us, now_us), 1
         if what == bus.FLASH:
+            self.circuit.advance(now_us)
             body = self.circuit.body
             if self.circuit.enabled or body["left_speed"] or body["right_speed"]:
                 self.circuit.misuses.append("wrote to flash while moving")

@@ -1,80 +1,80 @@
-"""What is wired to the chip's pins: motors, encoders, sensors, button and battery."""
+"""What is wired to the chip's pins: motors, encoders, sensors, gyro, button and battery."""
 
 import math
-import random
 import struct
-from dataclasses import dataclass, field
-from typing import Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from random import Random
 
 from trundle.compiled import Record, compiled
 from trundle.grounds import Ground, Pose
-from trundle.rover import SENSOR_NAMES, Rover
+from trundle.rover import Rover
 from trundle.sim import body as bodies
+from trundle.sim.noise import Noise
 from trundle.sim.scene import Scene, scene_of
+from trundle.virtual import drivetrain
+from trundle.virtual.faults import Faults
+from trundle.virtual.mpu6050 import Mpu6050
+from trundle.virtual.rangers import IR_UPDATE_US, Rangers
 from trundle.virtual.standins import bus
 from trundle_core import sensing
 
-SensorFault = Literal["unplugged", "stuck high", "slow clone"]
-
 _FULL_DUTY = 65535
-_ECHO_DELAY_US = 450
-_NO_ECHO_US = 38_000
-_CLONE_NO_ECHO_US = 180_000
-_CLONE_GHOST_CHANCE = 0.3
-_US_PER_MM = 5.8
-_IR_UPDATE_US = 38_300
-_IR_PEAK_MV = 3100
-_ADC_LEAST_MV = 100
+_ADC_LEAST_MV = 142
 _ADC_MOST_MV = 3150
-
-
-@dataclass
-class Faults:
-    """Change these at any time."""
-
-    sensors: dict[str, SensorFault] = field(default_factory=dict)
-    jammed_wheel: Literal["left", "right"] | None = None
-    battery_v: float = 7.4
-    write_stall_s: float = 0  # as native USB does when the host is not reading
+_SHORTEST_STEP_US = 500
+_BROWN_OUT = 0.57  # of the battery's nominal voltage: below it, the regulators drop out
+_FOOTINGS = {None: drivetrain.ROLLING, "fast": drivetrain.HELD, "on a rug": drivetrain.ON_A_RUG}
 
 
 class Circuit:
     """`rover` is the truth here. The firmware knows only what was deployed to it."""
 
-    def __init__(self, rover: Rover, ground: Ground, noise: bodies.Noise) -> None:
-        self.rover, self.faults = rover, Faults()
+    def __init__(self, rover: Rover, ground: Ground, noise: Noise) -> None:
+        self.rover, self.faults, self._noise = rover, Faults(), noise
         self.duties = dict.fromkeys(range(bus.PINS), 0)  # a plain output is 0 or _FULL_DUTY
         self.pwm_pins: set[int] = set()
-        self.button_down = False
+        self.pulls: dict[int, int] = {}
+        self.button_down = self.browned_out = False
+        self.hand_m_s: tuple[float, float] | None = None  # each wheel's, while a person moves it
         self.lifted = False  # on a stand: the wheels turn, and the rover stays
         self.misuses: list[str] = []  # what firmware must never do
         self.path: list[tuple[int, float, float, float]] | None = None  # kept if it is a list
         self.contact_us: int | None = None
         self.body = bodies.make_body(rover, noise)
-        self._sensors = list(rover.sensors.values())
-        self._echoes = {n: (0, 0) for n, sensor in enumerate(self._sensors) if sensor.is_sonar}
-        self._timed_out: set[int] = set()
+        self.rangers = Rangers(rover, self.faults, lambda n: _read(self._scene, self.body, n))
+        self.gyro = rover.gyro and Mpu6050(
+            rover.gyro, self.faults, lambda: _gyro(self.body, self._train["filtered_rate"])
+        )
         self._counters = [(0, 0, 0), (0, 0, 0)]  # wheel, direction and starting count
         self.wheel_counts = [0, 0]
-        self._now_us = 0
-        self._state = np.zeros(_STATE_SIZE)
+        self._now_us = self._moved_us = 0
         self._pins = bytearray(bus.SNAPSHOT_BYTES - bus.LEVELS_AT)
         self._moving = False
         self.ground = ground
 
     def place(self, pose: Pose, seed: int, ground: Ground | None = None) -> None:
         """Carry the rover somewhere, and draw its noise anew."""
-        self.ground = ground or self.ground
-        self._scene = scene_of(self.ground)
+        self.furnish(ground or self.ground)
+        bodies.place(self.body, 0.0, 0.0, 0.0, seed)
+        self.rangers.random = Random(seed)
+        self._train = drivetrain.draw_train(self.rover, self._noise, Random(-1 - seed))
+        self.stand(pose)
+
+    def stand(self, pose: Pose) -> None:
         x_m, y_m, heading_deg = map(float, pose)
-        bodies.place(self.body, x_m, y_m, heading_deg, seed)
-        self._random = random.Random(seed)
+        bodies.stand(self.body, x_m, y_m, heading_deg)
         self._ir_due_us, self.contact_us = self._now_us, None
         if self.path is not None:
             self.path = [(self._now_us, x_m, y_m, math.radians(heading_deg))]
+
+    def furnish(self, ground: Ground) -> None:
+        self.ground, self._scene = ground, scene_of(ground)
+
+    @property
+    def battery_v(self) -> float:
+        """At its terminals."""
+        if self._moving:
+            return float(self._train["terminal_v"])
+        return float(self.faults.battery_v or self._train["drawn_v"])
 
     @property
     def pose(self) -> Pose:
@@ -97,9 +97,10 @@ class Circuit:
         self.duties[pin] = _FULL_DUTY * level
         self.pwm_pins.discard(pin)
         if falling:
-            for number in self._echoes:
-                if self._sensors[number].trigger_pin == pin:
-                    self._ping(number)
+            if self.rangers.trigger(pin, self._now_us):
+                self.misuses.append(f"triggered GPIO {pin} while its echo was high")
+            if self.gyro:
+                self.gyro.pulse(pin)
         elif level and pin == self.rover.motors.enable_pin and any(self.powers()):
             self.misuses.append("enabled the motors with power already set")
 
@@ -120,89 +121,66 @@ class Circuit:
 
     def echo_on(self, pin: int) -> tuple[int, int]:
         """When the latest pulse on a pin rises and falls."""
-        for number, pulse in self._echoes.items():
-            if self._sensors[number].pin == pin:
-                stuck = self.faults.sensors.get(SENSOR_NAMES[number]) == "stuck high"
-                return (0, 2**62) if stuck else pulse
-        return 0, 0
+        return self.rangers.echoes().get(pin, (0, 0))
 
     def advance(self, now_us: int) -> None:
-        elapsed_s, self._now_us = (now_us - self._now_us) / 1e6, now_us
-        left, right = self.powers()
-        if not (left or right or self._moving) or not elapsed_s:
+        self._now_us = now_us = max(now_us, self._now_us)
+        began_us, train, faults = self._moved_us, self._train, self.faults
+        if now_us - began_us < _SHORTEST_STEP_US:
             return
-        wheels = self.rover.wheels
-        left = self._speed("left", left, wheels.left_dead_band)
-        right = self._speed("right", right, wheels.right_dead_band)
-        _roll(self._scene, self.body, left, right, elapsed_s, self.lifted, self._state)
-        x_m, y_m, heading, left_counts, right_counts, contact, speed = self._state.tolist()
-        self.wheel_counts[0] += int(left_counts)
-        self.wheel_counts[1] += int(right_counts)
-        if contact and self.contact_us is None:
+        self._moved_us, powers = now_us, self.powers()
+        if not (any(powers) or self._moving or self.hand_m_s):
+            return
+        footing = drivetrain.HELD if self.lifted else _FOOTINGS[faults.beached]
+        train["footing"] = drivetrain.BY_HAND if self.hand_m_s else footing
+        train["duty"], train["enabled"], train["hand_m_s"] = (
+            powers,
+            self.enabled,
+            self.hand_m_s or 0,
+        )
+        train["jammed"] = faults.jammed_wheel == "left", faults.jammed_wheel == "right"
+        train["battery_v"] = faults.battery_v or train["drawn_v"]
+        train["battery_ohm"], train["drag"] = faults.battery_ohm, faults.drag
+        train["gyro_lag_s"] = self.gyro.lag_s if self.gyro else 1e-6
+        left, right = drivetrain.run(self._scene, self.body, train, (now_us - began_us) / 1e6)
+        self.wheel_counts[0] += left
+        self.wheel_counts[1] += right
+        body = self.body
+        if train["footing"] == drivetrain.ROLLING:
+            faults.beached = None
+        self.browned_out |= train["lowest_v"] < _BROWN_OUT * self.rover.motors.supply_v
+        if body["contact"] and self.contact_us is None:
             self.contact_us = now_us
         if self.path is not None:
             if not self._moving:
-                self.path.append((now_us - round(elapsed_s * 1e6), *self.path[-1][1:]))
-            self.path.append((now_us, x_m, y_m, heading))
-        self._moving = speed > 0
+                self.path.append((began_us, *self.path[-1][1:]))
+            self.path.append((now_us, body["x"], body["y"], body["heading"]))
+        turning = abs(train["filtered_rate"]) > 1e-6
+        self._moving = bool(body["left_speed"] or body["right_speed"] or turning)
 
     def inputs(self) -> bytearray:
         """Each pin's level, then each pin's voltage, as a snapshot holds them."""
-        pins, faults = self._pins, self.faults.sensors
+        pins, now_us = self._pins, self._now_us
         pins[self.rover.board.button_pin] = not self.button_down
-        for number, (rise_us, fall_us) in self._echoes.items():
-            stuck = bool(faults) and faults.get(SENSOR_NAMES[number]) == "stuck high"
-            pins[self._sensors[number].pin] = stuck or rise_us <= self._now_us < fall_us
-        if self._now_us >= self._ir_due_us:
-            self._ir_due_us = (
-                self._now_us + _IR_UPDATE_US - (self._now_us - self._ir_due_us) % _IR_UPDATE_US
-            )
-            for number, sensor in enumerate(self._sensors):
-                if not sensor.is_sonar:
-                    self._set_voltage(sensor.pin, self._ir_mv(number))
+        for pin, (rise_us, fall_us) in self.rangers.echoes().items():
+            pins[pin] = rise_us <= now_us < fall_us
+        if self.rover.cliffs:
+            bits = sensing.BOTH_CLIFFS if self.lifted else _cliffs(self._scene, self.body)
+            for side, (name, cliff) in enumerate(self.rover.cliffs):
+                fault = self.faults.sensors.get(f"{name}_cliff")
+                level = bits >> side & 1 == (cliff.no_floor == "high") or fault == "stuck high"
+                pins[cliff.pin] = self.pulls.get(cliff.pin, 0) if fault == "unplugged" else level
+        if now_us >= self._ir_due_us:
+            self._ir_due_us = now_us + IR_UPDATE_US - (now_us - self._ir_due_us) % IR_UPDATE_US
+            for pin, millivolts in self.rangers.millivolts().items():
+                self._set_voltage(pin, millivolts)
             if battery := self.rover.battery:
-                self._set_voltage(battery.pin, 1000 * self.faults.battery_v / battery.divider)
+                self._set_voltage(battery.pin, 1000 * self.battery_v / battery.divider)
         return pins
-
-    def _speed(self, side: str, power: float, dead_band: float) -> float:
-        if side == self.faults.jammed_wheel:
-            return 0.0
-        share = max(abs(power) - dead_band, 0) / (1 - dead_band)
-        return math.copysign(share * self.rover.wheels.top_speed_m_s, power)
-
-    def _ping(self, number: int) -> None:
-        sensor, name = self._sensors[number], SENSOR_NAMES[number]
-        fault = self.faults.sensors.get(name)
-        if self.echo_on(sensor.pin)[1] > self._now_us:
-            self.misuses.append(f"triggered {name} while its echo was high")
-            return
-        if fault == "unplugged":
-            return
-        reading_mm = _read(self._scene, self.body, number)
-        if number in self._timed_out and self._random.random() < _CLONE_GHOST_CHANCE:
-            reading_mm = self._random.randint(50, 90)
-        self._timed_out.discard(number)
-        width_us = round(max(reading_mm - 1000 * sensor.offset_m, 1) / sensor.scale * _US_PER_MM)
-        if reading_mm == sensing.NOTHING:
-            width_us = _CLONE_NO_ECHO_US if fault == "slow clone" else _NO_ECHO_US
-            if fault == "slow clone":
-                self._timed_out.add(number)
-        rise_us = self._now_us + _ECHO_DELAY_US
-        self._echoes[number] = rise_us, rise_us + width_us
-
-    def _ir_mv(self, number: int) -> float:
-        sensor = self._sensors[number]
-        if fault := self.faults.sensors.get(SENSOR_NAMES[number]):
-            return _ADC_MOST_MV if fault == "stuck high" else 0
-        range_mm = max(_read(self._scene, self.body, number), 1)
-        return min(1e6 * sensor.gain_v_m / range_mm + 1000 * sensor.floor_v, _IR_PEAK_MV)
 
     def _set_voltage(self, pin: int, millivolts: float) -> None:
         measured = min(max(round(millivolts), _ADC_LEAST_MV), _ADC_MOST_MV)
         struct.pack_into("<H", self._pins, bus.PINS + 2 * pin, measured)
-
-
-_STATE_SIZE = 7
 
 
 @compiled
@@ -211,21 +189,10 @@ def _read(scene: Scene, body: Record, number: int) -> int:
 
 
 @compiled
-def _roll(
-    scene: Scene,
-    body: Record,
-    left_m_s: float,
-    right_m_s: float,
-    seconds: float,
-    lifted: bool,
-    state: NDArray[np.float64],
-) -> None:
-    steps = math.ceil(seconds / bodies.LONGEST_STEP_S)
-    stand = body.x, body.y, body.heading, body.cos, body.sin
-    for _ in range(steps):
-        bodies.roll(scene, body, left_m_s, right_m_s, seconds / steps)
-        if lifted:
-            body.x, body.y, body.heading, body.cos, body.sin = stand
-    state[0], state[1], state[2] = body.x, body.y, body.heading
-    state[3], state[4] = bodies.take_counts(body)
-    state[5], state[6] = body.contact, abs(body.left_speed) + abs(body.right_speed)
+def _cliffs(scene: Scene, body: Record) -> int:
+    return bodies.cliffs(scene, body)
+
+
+@compiled
+def _gyro(body: Record, turn_rate: float) -> float:
+    return bodies.gyro_deg_s(body, turn_rate)

@@ -14,12 +14,13 @@ from trundle.policy import Policy
 from trundle.policy.grounding import for_ground
 from trundle.runs.run import Run
 from trundle.runs.task import Setup, draw_setups
+from trundle.sim.body import MISHAPS
 from trundle.sim.score import score
 from trundle.virtual.board import VirtualBoard
 
 
 def drive_on_board(board: Board, setup: Setup, order: Order | None = None) -> tuple[Run, Log]:
-    """Carry the rover to the start, and drive until the order ends or the rover touches."""
+    """Carry the rover to the start, and drive until the order ends or the rover crashes."""
     world = board.port
     assert isinstance(world, VirtualBoard)
     circuit = world.circuit
@@ -31,7 +32,7 @@ def drive_on_board(board: Board, setup: Setup, order: Order | None = None) -> tu
 
     began_s, trace, stop = world.time_of(log.status.start_ticks_ms), log.trace(), log.outcome
     if circuit.contact_us is not None:
-        stop, contact_s = "contact", circuit.contact_us / 1e6 - began_s
+        stop, contact_s = MISHAPS[circuit.body["contact"]], circuit.contact_us / 1e6 - began_s
         trace = trace[: np.searchsorted(trace["t_s"], contact_s) + 1]
         trace["t_s"][-1] = contact_s
     at_us = (began_s + trace["t_s"]) * 1e6

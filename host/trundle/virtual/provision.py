@@ -52,11 +52,13 @@ def provision(
     """Write what a deploy would, without the wait.
 
     A board that has an identity keeps it: it drives as `rover` only until it is next provided for.
+    With an `interpreter` of its own it is there to be measured, and gets a real board's code.
     """
     found, text = _survey(flash), read_rover_text(rover) if rover else None
     lasting = next_identity(found) if identities(found) else next_identity(found, text, "virtual")
     march = architecture(mpy_version(interpreter or micropython())) if viper else None
-    bundle = build(march, lasting.model_copy(update={"rover": text or lasting.rover}))
+    driving = lasting.model_copy(update={"rover": text or lasting.rover})
+    bundle = build(march, driving, virtual=interpreter is None)
     folder = found.folder or FOLDERS[0]
     wanted = bundle.starters(folder) | {IDENTITY: lasting.stored()}
     wanted |= {f"/{folder}/{name}": data for name, data in bundle.contents.items()}

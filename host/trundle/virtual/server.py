@@ -12,7 +12,9 @@ from typing import Protocol
 from trundle.link.port import IN_USE, Port
 
 _STEP_S = 0.004
-_MOST_BEHIND_S = 0.1  # after a pause of this machine, the board does not race to catch up
+_MOST_ADRIFT_S = (
+    0.1  # after this machine pauses, or a hand moves the rover, neither clock catches up
+)
 
 
 class Served(Port, Protocol):
@@ -44,8 +46,8 @@ class Server:
                 ahead_s = origin_s + board.now() - time.monotonic()
                 if not self._real_time:
                     ahead_s = 0 if board.busy else _STEP_S
-                elif ahead_s < -_MOST_BEHIND_S:
-                    origin_s -= ahead_s
+                elif abs(ahead_s) > _MOST_ADRIFT_S:
+                    origin_s, ahead_s = origin_s - ahead_s, 0
                 lines = [*filter(None, [self._client]), *self._latecomers, self._listener]
                 # One at a time and the client first, so that its leaving is seen before a newcomer.
                 for line in select.select(lines, [], [], max(ahead_s, 0))[0][:1]:

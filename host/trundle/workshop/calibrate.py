@@ -2,7 +2,8 @@
 
 import math
 import statistics
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,24 @@ import tomlkit
 from trundle import outputs
 from trundle.deploy.install import deploy
 from trundle.errors import BoardError, InputError
+from trundle.grounds.ground import Floats
 from trundle.link.board import Board
 from trundle.rover import SENSOR_NAMES, Rover
+from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS
 from trundle.rover.file import parse_rover
 from trundle.workshop.operator import Operator
 from trundle_core import protocol, sensing
 
 # New values by their place in the file, such as ("wheels", "top_speed_m_s").
-Changes = dict[tuple[str, ...], float]
+Changes = dict[tuple[str, ...], float | str]
 
 _PUSH_M = 2.0
 _TWIST_TURNS = 3
-_POWERS = (0.5, 0.9)
+_SHARES = (1.0, 0.7)  # of the most power allowed
+_CREEP = 0.1  # of that, above the dead band
 _SETTLE_S = 0.4
-_MEASURE_S = 1.5
+_MEASURE_S = 3
+_REST_S = 2
 _WALLS_M = (0.15, 0.35, 0.6)
 _SWEEPS = 12
 
@@ -61,40 +66,61 @@ def put_in_place(board: Board, text: str, path: Path, unsafe: bool = False) -> l
 def _wheels(board: Board, rover: Rover, operator: Operator) -> Changes:
     """By hand, with the motors off: a straight push, and then whole turns on the spot."""
     operator.set_down()
-    left, right = _counts_during(board, lambda: operator.push(_PUSH_M))
-    if min(left, right) <= 0:
+    pushed = _counts_during(board, lambda: operator.push(_PUSH_M))
+    if min(pushed) <= 0:
         raise BoardError("an encoder did not count forward; run `trundle doctor`")
-    count_m = np.divide(_PUSH_M, [left, right])
-    left_m, right_m = count_m * _counts_during(board, lambda: operator.twist(_TWIST_TURNS))
-    diameters_m = (count_m * rover.wheels.counts_per_turn / math.pi).round(5).tolist()
+    twisted = _counts_during(board, lambda: operator.twist(_TWIST_TURNS))
+    return wheel_sizes(rover, pushed, _PUSH_M, twisted, _TWIST_TURNS * math.tau)
+
+
+def wheel_sizes(
+    rover: Rover,
+    pushed: Sequence[float],
+    metres: float,
+    twisted: Sequence[float],
+    radians: float,
+    veer: float = 0,
+) -> Changes:
+    """From each wheel's counts in a push that turned by `veer` radians, and in a twist."""
+    (left, right), (left_twist, right_twist) = pushed, twisted
+    # Unknown are a count's length on each wheel, and the track.
+    terms = [[left, right, 0], [-left, right, -veer], [-left_twist, right_twist, -radians]]
+    left_m, right_m, track_m = np.linalg.solve(terms, [2 * metres, 0, 0]).tolist()
+    per_count = rover.wheels.counts_per_turn / math.pi
     return {
-        ("wheels", "left_diameter_m"): diameters_m[0],
-        ("wheels", "right_diameter_m"): diameters_m[1],
-        ("body", "track_m"): round(float(abs(right_m - left_m)) / math.tau / _TWIST_TURNS, 4),
+        ("wheels", "left_diameter_m"): round(left_m * per_count, 5),
+        ("wheels", "right_diameter_m"): round(right_m * per_count, 5),
+        ("body", "track_m"): round(abs(track_m), 4),
     }
 
 
 def _motors(board: Board, rover: Rover, operator: Operator) -> Changes:
     """Spinning on the spot, which loads the motors and needs no room.
 
-    Speed is a straight line in power. The dead band is where that line reaches 0.
+    Speed is a straight line in voltage, and the dead band is where that line reaches 0. A rough
+    line comes first, so that the last measurement can be made just above that.
     """
     operator.set_down()
-    speeds = []
+    motors = rover.motors
+    supply_v = board.sense().battery_mv / 1000 if rover.battery else motors.supply_v
+    most = min(motors.rated_power(supply_v * (1 if rover.battery else FULL_CHARGE)), 1)
+    powers = np.outer(_SHARES, [most, most])
     try:
-        for power in _POWERS:
-            board.jog(-power, power, _SETTLE_S)
-            before, began_s = board.sense().counts, board.port.now()
-            board.jog(-power, power, _MEASURE_S)
-            counts = np.subtract(board.sense().counts, before) * [-1, 1]
-            speeds.append(counts * rover.wheels.count_m / (board.port.now() - began_s))
+        speeds = np.array([_speeds_at(board, rover, each) for each in powers])
+        for _ in range(2):
+            if speeds.min() <= 0 or min(speeds[0] - speeds[1]) <= 0:
+                raise BoardError("a wheel did not turn as it was told to; run `trundle doctor`")
+            # Halfway there, and then all the way: a motor that is already turning does not stick.
+            dead = _lines(powers, speeds)[1] + _CREEP * most
+            powers = np.vstack(
+                [powers, dead if len(powers) > len(_SHARES) else (dead + powers[-1]) / 2]
+            )
+            speeds = np.vstack([speeds, _speeds_at(board, rover, powers[-1])])
     finally:
         board.stop()
-    if np.min(speeds) <= 0 or np.min(np.diff(speeds, axis=0)) <= 0:
-        raise BoardError("a wheel did not turn as it was told to; run `trundle doctor`")
-    slopes, at_zero = np.polyfit(_POWERS, speeds, 1)
-    left, right = np.maximum(-at_zero / slopes, 0).round(3).tolist()
-    top_m_s = round(float(np.mean(slopes + at_zero)), 3)
+    slopes, dead = _lines(powers / motors.rated_power(supply_v), np.maximum(speeds, 0))
+    left, right = dead.round(3).tolist()
+    top_m_s = round(float(np.mean(slopes * (1 - dead))), 3)
     changes: Changes = {
         ("wheels", "left_dead_band"): left,
         ("wheels", "right_dead_band"): right,
@@ -106,7 +132,71 @@ def _motors(board: Board, rover: Rover, operator: Operator) -> Changes:
     return changes
 
 
+def _speeds_at(board: Board, rover: Rover, powers: Floats) -> Floats:
+    board.jog(-powers[0], powers[1], _SETTLE_S)
+    before, began_s = board.sense().counts, board.port.now()
+    board.jog(-powers[0], powers[1], _MEASURE_S)
+    counts = np.subtract(board.sense().counts, before) * [-1, 1]
+    return np.asarray(counts * rover.wheels.count_m / (board.port.now() - began_s))
+
+
+def _lines(powers: Floats, speeds: Floats) -> tuple[Floats, Floats]:
+    """Each wheel's slope and dead band. Errors grow with power, so slow points count for more."""
+    pairs = zip(powers.T, speeds.T, strict=True)
+    slopes, at_zero = np.transpose([np.polyfit(x, y, 1, w=1 / x) for x, y in pairs])
+    return slopes, np.maximum(-at_zero / slopes, 0)
+
+
+def _gyro(board: Board, rover: Rover, operator: Operator) -> Changes:
+    """Whole turns by hand, less what it reads at rest before and after."""
+    if not rover.gyro:
+        return {}
+    operator.set_down()
+    rest = partial(board.port.wait, _REST_S)
+    before, turning, after = (
+        _swept(board, act) for act in (rest, partial(operator.twist, _TWIST_TURNS), rest)
+    )
+    if min(before[1], after[1]) < 500 * _REST_S:
+        raise BoardError("the gyro does not answer; run `trundle doctor`")
+    at_rest = np.mean([_signed(swept) / ms for swept, ms in (before, after)])
+    degrees = _signed(turning[0] - at_rest * turning[1]) / 1000 / GYRO_COUNTS
+    return {("gyro", "scale"): round(360 * _TWIST_TURNS / (float(degrees) or 1), 4)}
+
+
+def _swept(board: Board, action: Callable[[], None]) -> tuple[int, int]:
+    before = board.feel()
+    action()
+    after = board.feel()
+    return after.swept - before.swept, (after.watched_ms - before.watched_ms) % protocol.SWEPT_WRAP
+
+
+def _signed(swept: Any) -> float:
+    return math.remainder(swept, protocol.SWEPT_WRAP)
+
+
+def _cliffs(board: Board, rover: Rover, operator: Operator) -> Changes:
+    """Which level means that there is no floor."""
+    if not rover.cliffs:
+        return {}
+    operator.set_down()
+    on_floor = board.feel().cliffs
+    if not operator.lift() or board.feel().cliffs ^ on_floor != sensing.BOTH_CLIFFS:
+        raise BoardError(
+            "a cliff sensor read the same on the floor and off it; run `trundle doctor`"
+        )
+    other = {"high": "low", "low": "high"}
+    return {
+        ("cliffs", name, "no_floor"): other[cliff.no_floor]
+        if on_floor >> side & 1
+        else cliff.no_floor
+        for side, (name, cliff) in enumerate(rover.cliffs)
+    }
+
+
 def _sensors(board: Board, rover: Rover, operator: Operator) -> Changes:
+    operator.set_down()
+    last = [board.sense() for _ in range(_SWEEPS)][-1]
+    open_space = dict(zip(SENSOR_NAMES, last.readings_mm, strict=True))
     changes: Changes = {}
     for name, sensor in rover.sensors.items():
         raws = [_raw_at(board, operator, name, range_m) for range_m in _WALLS_M]
@@ -117,6 +207,8 @@ def _sensors(board: Board, rover: Rover, operator: Operator) -> Changes:
             keys, volts = ("gain_v_m", "floor_v"), np.divide(raws, 1000)
             # Far readings are the steadier in volts, and near ones must not swamp them.
             line = np.polyfit(np.reciprocal(_WALLS_M), volts, 1, w=_WALLS_M)
+            if open_space[name] == sensing.DEAD:  # and yet it saw the box
+                changes["sensors", name, "dead_below_v"] = 0
         for key, value in zip(keys, line.round(4).tolist(), strict=True):
             changes["sensors", name, key] = value
     return changes
@@ -140,4 +232,10 @@ def _counts_during(board: Board, action: Callable[[], None]) -> list[int]:
     return [after - start for after, start in zip(board.sense().counts, before, strict=True)]
 
 
-PARTS = {"wheels": _wheels, "motors": _motors, "sensors": _sensors}
+PARTS = {
+    "wheels": _wheels,
+    "motors": _motors,
+    "sensors": _sensors,
+    "gyro": _gyro,
+    "cliffs": _cliffs,
+}

@@ -9,10 +9,15 @@ from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.errors import BoardError
 from trundle.link.board import Board
 from trundle.rover import Rover, Sensor
+from trundle.rover.description import GYRO_COUNTS
 from trundle.workshop.operator import Operator
-from trundle_core import sensing
+from trundle_core import gyro, sensing
 
-_SWEEPS = 20
+_SWEEPS = 32
+_BLOCKED_MM = 100
+_STRAY_MM = 100  # an echo so much nearer than the usual one is from something else
+_GYRO_READINGS = 16
+_MOST_OFFSET_DEG_S = 25
 _LEAST_HEAP_BYTES = 20_000
 _TEST_POWER = 0.6
 _TEST_S = 0.8
@@ -23,6 +28,7 @@ class Finding(NamedTuple):
     subject: str
     seen: str
     advice: str = ""  # empty when all is well
+    tried: bool = True
 
     @property
     def ok(self) -> bool:
@@ -65,17 +71,28 @@ def examine(board: Board, on_sweep: Callable[[Any], None] = lambda _: None) -> I
         on_sweep(sweeps[-1])
     for number, (name, sensor) in enumerate(rover.sensors.items()):
         yield _sensor(name, sensor, [sweep.readings_mm[number] for sweep in sweeps])
+    if rover.gyro:
+        yield _gyro(board, rover)
     yield from _power_and_button(rover, sweeps)
 
 
 def examine_wheels(board: Board, operator: Operator) -> Iterator[Finding]:
     """No motor runs unless the operator says that the wheels are lifted."""
     rover = board.rover()
-    if operator.lift():
-        for wheel in range(2):
-            yield from _wheel(board, rover, operator, wheel)
-    else:
-        yield Finding("wheels", "not tried; lift them, and confirm it or pass --lifted")
+    if not operator.lift():
+        yield Finding("wheels", "lift them, and confirm it or pass --lifted", tried=False)
+        yield from [Finding("cliffs", "lift it, as for the wheels", tried=False)] * bool(
+            rover.cliffs
+        )
+        return
+    for wheel in range(2):
+        yield from _wheel(board, rover, operator, wheel)
+    if rover.cliffs:
+        in_air = board.feel().cliffs
+        on_floor = board.feel().cliffs if operator.lower() else None
+        for side, (name, cliff) in enumerate(rover.cliffs):
+            floor = None if on_floor is None else not on_floor >> side & 1
+            yield _cliff(name, cliff.pin, bool(in_air >> side & 1), floor)
 
 
 def reading_text(reading_mm: int) -> str:
@@ -85,15 +102,78 @@ def reading_text(reading_mm: int) -> str:
 
 def _sensor(name: str, sensor: Sensor, readings_mm: list[int]) -> Finding:
     good = [reading for reading in readings_mm if reading >= 0]
-    if sensing.DEAD not in readings_mm and good:
-        return Finding(name, reading_text(statistics.median_low(good)))
-    wires = (
-        f"TRIG to GPIO {sensor.trigger_pin}, and ECHO through its divider to GPIO {sensor.pin}; "
-        "if it recovers when powered off and on, it is a clone with no time-out: replace it"
-        if sensor.is_sonar
-        else f"and its output to GPIO {sensor.pin}; keep things 10 cm from its face"
+    if sensing.DEAD in readings_mm or not good:
+        return Finding(name, "dead", _dead_advice(sensor))
+    usual_mm = statistics.median_low(good)
+    strays = [each for each in good if each < min(usual_mm, sensing.FAR_MM) - _STRAY_MM]
+    if sensor.is_sonar and usual_mm < _BLOCKED_MM:
+        advice = "unless you put something there, it hears a neighbour, a wire or the deck: move it"
+        return Finding(name, f"always hears something at {reading_text(usual_mm)}", advice)
+    if sensor.is_sonar and len(strays) > 1:
+        stray_mm = statistics.median_low(strays)
+        seen = f"hears something at {reading_text(stray_mm)} in {len(strays)} of {len(good)} pings"
+        if stray_mm < _BLOCKED_MM:
+            return Finding(
+                name, seen, "it is a clone with false echoes, or a wire swings before it"
+            )
+        return Finding(
+            name, seen, "unless something moved, it hears the floor: tilt it up a little"
+        )
+    return Finding(name, reading_text(usual_mm))
+
+
+def _dead_advice(sensor: Sensor) -> str:
+    if sensor.is_sonar:
+        return (
+            f"check its 5 V and ground, TRIG to GPIO {sensor.trigger_pin}, and ECHO through its "
+            f"divider to GPIO {sensor.pin}; if it recovers when powered off and on, it is a clone "
+            "with no time-out: replace it"
+        )
+    return (
+        "stand a box 20 cm before it and try again; if it then answers, it is one that falls to "
+        "0 V in open space: run `trundle calibrate --only sensors`; if not, check its 5 V and "
+        f"ground, and its output to GPIO {sensor.pin}"
     )
-    return Finding(name, "dead", f"check its 5 V and ground, {wires}")
+
+
+def _gyro(board: Board, rover: Rover) -> Finding:
+    assert rover.gyro
+    rates = []
+    for _ in range(_GYRO_READINGS):
+        board.feel()  # which starts it again, if it has failed
+        board.port.wait(0.04)
+        rates.append(board.feel().rate)
+    if gyro.NO_RATE in rates:
+        wires = f"SDA to GPIO {rover.gyro.sda_pin}, and SCL to GPIO {rover.gyro.scl_pin}"
+        seen = board.info()["gyro_fault"] or "answers only now and then"
+        return Finding("gyro", seen, f"check its 3.3 V and ground, {wires}")
+    if len(set(rates)) == 1:
+        return Finding("gyro", "always gives the same rate", "switch it off and on, or replace it")
+    offset, spread = statistics.mean(rates) / GYRO_COUNTS, (max(rates) - min(rates)) / GYRO_COUNTS
+    advice = "keep the rover still and try again; if it was still, replace the gyro"
+    seen = f"{offset:+.1f}°/s at rest, varying by {spread:.1f}"
+    return Finding("gyro", seen, advice * (abs(offset) > _MOST_OFFSET_DEG_S or spread > 1))
+
+
+def _cliff(side: str, pin: int, sees_air: bool, sees_floor: bool | None) -> Finding:
+    subject = f"{side} cliff"
+    if not sees_air and sees_floor is False:
+        return Finding(
+            subject, "reads the wrong way round", "run `trundle calibrate --only cliffs`"
+        )
+    if not sees_air:
+        advice = "clear what is under it, or turn its screw; until then it will not see stairs"
+        return Finding(subject, "sees floor in the air", advice)
+    if sees_floor is None:
+        return Finding(subject, "on the floor; in the air it is right", tried=False)
+    advice = (
+        f"check GPIO {pin}, lower it to 1 cm, or turn its screw; a black floor reads as an edge"
+    )
+    return (
+        Finding(subject, "tells floor from air")
+        if sees_floor
+        else Finding(subject, "never sees the floor", advice)
+    )
 
 
 def _power_and_button(rover: Rover, sweeps: list[Any]) -> Iterator[Finding]:

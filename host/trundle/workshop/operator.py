@@ -9,6 +9,9 @@ class Operator(Protocol):
     def lift(self) -> bool:
         """Whether the wheels are off the ground."""
 
+    def lower(self) -> bool:
+        """Whether it now stands on the floor."""
+
     def watch(self, side: str) -> None:
         """That wheel is about to turn."""
 
@@ -19,8 +22,10 @@ class Operator(Protocol):
         """Stand the rover on open floor."""
 
     def free(self) -> None:
-        """The rover has stalled against something: move it clear."""
+        """The rover is stuck: move it clear."""
 
     def push(self, metres: float) -> None: ...
-    def twist(self, turns: int) -> None: ...
+    def twist(self, turns: int) -> None:
+        """To the left."""
+
     def hold_wall(self, sensor: str, metres: float) -> None: ...

@@ -130,3 +130,45 @@ def test_ground_counts_cells_and_draws(trundle):
     ).json
     assert result["cells"] == {"free": 7939, "occupied": 795, "unknown": 138722}
     assert Path("g.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("port", [(), ("--port", "virtual")], ids=["simulator", "board"])
+def test_noise_is_named_or_read_from_a_file(trundle, port):
+    def path_m(*options):
+        line = "evaluate default lounge --seconds 20 --json"
+        return trundle(*line.split(), *port, *options).json["runs"][0]["path_m"]
+
+    Path("same.toml").write_text("version = 1\nslip = 0.02\n")
+    Path("more.toml").write_text("version = 1\nrange_m = 0.2\n")
+    assert path_m() == path_m("--noise", "typical") == path_m("--noise", "same.toml")
+    assert path_m("--ideal") == path_m("--noise", "ideal")
+    assert (
+        len({path_m("--noise", each) for each in ("typical", "rough", "ideal", "more.toml")}) == 4
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["evaluate default lounge", "train --out p.toml --generations 1", "route trap --episodes 2"],
+)
+def test_each_command_that_simulates_takes_noise(trundle, line):
+    assert trundle(*line.split(), "--noise", "ruogh").refused("did you mean 'rough'")
+    Path("bad.toml").write_text("version = 1\nslip = 3\n")
+    assert trundle(*line.split(), "--noise", "bad.toml").refused("bad.toml", "slip")
+    rough, typical = (
+        trundle(*line.split(), "--json", "--noise", n).json for n in ("rough", "typical")
+    )
+    assert rough != typical
+
+
+def test_a_ground_may_have_drops(trundle):
+    Path("stairs.toml").write_text(
+        "version = 1\noutline = [[0, 0], [4, 0], [4, 3], [0, 3]]\n"
+        "drops = [[[3, 0], [4, 0], [4, 3], [3, 3]]]\n"
+    )
+    assert "vvv" in trundle("ground", "stairs.toml", "--out", "stairs.png").out
+    assert trundle("ground", "stairs.toml", "--start", "3.5,1,0").refused("off the floor")
+    line = "evaluate default stairs.toml --runs 5 --report stairs.html --json"
+    assert trundle(*line.split()).json["falls"] == 5
+    assert "5 falls" in Path("stairs.html").read_text("utf-8")
+    assert trundle(*line.split(), "--rover", "home").json["falls"] == 0

@@ -28,8 +28,8 @@ from trundle.policy.text import RULE_ACTION_NAMES
 from trundle.rover import SENSOR_NAMES
 from trundle.rover.file import parse_rover
 from trundle.runs.trace import read_trace
-from trundle.sim.body import Noise
 from trundle.sim.evaluate import evaluate
+from trundle.sim.noise import Noise
 from trundle.spelling import suggestion
 from trundle.virtual import interpreter
 

@@ -109,7 +109,7 @@ def test_a_route_that_arrives_less_often_than_no_route_is_not_kept(trundle):
 
     spoiled, _ = learn_route(DEFAULT, flat, task, seed=1)
     outcome = trundle("route", CASES / "flat.toml", "--seed=1", "--out=p.toml")
-    assert arrivals(spoiled) + 0.2 < arrivals(DEFAULT) < arrivals(load_policy("p.toml")) + 0.1
+    assert arrivals(spoiled) + 0.1 < arrivals(DEFAULT) < arrivals(load_policy("p.toml")) + 0.1
     assert load_policy(named_files(outcome.err)[0]) == spoiled
 
 

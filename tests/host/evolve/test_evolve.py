@@ -121,7 +121,7 @@ def test_three_minutes_from_random_rules_breed_and_prove(trundle):
 def test_the_command_keeps_each_generation_of_the_published_system(trundle):
     line = "evolve --port virtual --from random --paper --minutes 4 --out kept --json"
     trials = trundle(*line.split()).json["trials"]
-    generations = {trial["generation"] for trial in trials}
+    generations = {trial["generation"] for trial in trials if trial["kind"] != "unsafe"}
     assert len(generations) > 2
     assert len({load_policy(path) for path in Path("kept").glob("generation-*")}) == len(
         generations

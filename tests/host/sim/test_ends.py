@@ -38,7 +38,11 @@ def test_stopping_in_the_wrong_place_is_a_miss(trundle, port):
 def test_a_timeout_is_time_running_out(trundle, port):
     way = ("--start=0.5,0.8,0", "--goal=3.5,0.8", "--seconds=3", "--json", *port)
     (run,) = trundle("evaluate", "default", "a1", *way).json["runs"]
-    assert (run["end"], run["seconds"], "time ran out" in run["why"]) == ("timeout", 3, True)
+    assert (run["end"], run["seconds"], "time ran out" in run["why"]) == (
+        "timeout",
+        3,
+        True,
+    )
 
 
 @PORTS

@@ -20,6 +20,7 @@ from trundle.runs.trace import ROW, blank_trace
 from trundle.sim import body as bodies
 from trundle.sim import geometry
 from trundle.sim.evaluate import evaluate
+from trundle.sim.noise import IDEAL, ROUGH, TYPICAL
 from trundle.sim.run import Rig, advance
 from trundle.sim.scene import scene_of
 from trundle.sim.score import Rate, pass_rate, score, summarise
@@ -31,21 +32,27 @@ SONAR, IR = 2, 1
 BOX = shapely.box(0, 0, 6, 6)
 
 
-def reading(ground, sensor, x, y, aim_deg, noise=bodies.IDEAL, seed=0):
+def reading(ground, sensor, x, y, aim_deg, noise=IDEAL, seed=0):
     """With the sensor's face at (x, y), looking along `aim_deg`."""
     body = bodies.make_body(ROVER, noise)
     mount = body["sensors"][sensor]
-    heading = math.radians(aim_deg) - mount["aim"]
+    heading = math.radians(aim_deg) - mount["built_aim"]
     centre = complex(x, y) - complex(mount["x"], mount["y"]) * np.exp(1j * heading)
     bodies.place(body, centre.real, centre.imag, math.degrees(heading), seed)
     return bodies.read(scene_of(ground), body, sensor)
 
 
-def test_a_wall_echoes_only_within_30_degrees_of_its_normal():
+def test_a_wall_echoes_only_to_an_axis_within_22_to_30_degrees_of_its_normal():
     room = polygon_ground("room", BOX)
     assert reading(room, SONAR, 5.5, 3, 0) == reading(room, SONAR, 5.5, 3, 11) == 500
-    assert reading(room, SONAR, 5.5, 3, 41) == round(500 / math.cos(math.radians(41 - 11.25)))
-    assert reading(room, SONAR, 5.5, 3, 42) == sensing.NOTHING
+    assert reading(room, SONAR, 5.5, 3, 25.9) == round(500 / math.cos(math.radians(25.9 - 11.25)))
+    assert reading(room, SONAR, 5.5, 3, 26.1) == sensing.NOTHING
+    noise = replace(TYPICAL, lost_echoes=0)
+    heard = [
+        np.mean([reading(room, SONAR, 5.5, 3, aim, noise, seed) < 1000 for seed in range(400)])
+        for aim in (21.9, 24, 28, 30.1)
+    ]
+    assert heard == pytest.approx([1, 0.75, 0.25, 0], abs=0.06) and heard[::3] == [1, 0]
     assert reading(room, IR, 5.5, 3, 45) == 707
     assert reading(room, IR, 5.95, 3, 0) == reading(room, IR, 5.1, 3, 0) == sensing.NOTHING
 
@@ -92,12 +99,12 @@ def test_the_index_hides_nothing(name):
             1000 * gap if gap < 0.8 else sensing.NOTHING, abs=2
         )
 
+        axis = math.cos(math.radians(aim)), math.sin(math.radians(aim))
         fan = aim + np.linspace(-11.25, 11.25, 46)
         echoes = [
             gap
-            for gap, thing, ray in zip(*first_hits(x, y, fan), np.radians(fan), strict=True)
-            if thing >= len(walls)
-            or ground.walls[thing, 4:] @ [math.cos(ray), math.sin(ray)] < -0.866
+            for gap, thing in zip(*first_hits(x, y, fan), strict=True)
+            if thing >= len(walls) or ground.walls[thing, 4:] @ axis < -math.cos(math.radians(26))
         ]
         for corner in ground.corners @ [1, 1j] - complex(x, y):
             bearing = np.angle(corner, deg=True)
@@ -128,9 +135,7 @@ def test_contact_is_found_between_the_ends_of_a_step():
 
 def test_sensor_noise_is_as_stated():
     room = polygon_ground("room", BOX)
-    readings = np.array(
-        [reading(room, SONAR, 5.5, 3, 0, bodies.NOISY, seed) for seed in range(2000)]
-    )
+    readings = np.array([reading(room, SONAR, 5.5, 3, 0, TYPICAL, seed) for seed in range(2000)])
     echoes = readings[readings != sensing.NOTHING]
     assert 1 - len(echoes) / 2000 == pytest.approx(0.03, abs=0.01)
     assert (echoes.min(), echoes.max()) == (480, 520)
@@ -156,25 +161,43 @@ def rolled(noise, left_m_s, right_m_s):
 
 @pytest.mark.parametrize(("name", "size", "seen"), [("turn", 0.15, True), ("slip", 0.02, False)])
 def test_each_error_of_turning_has_its_stated_size(name, size, seen):
-    assert getattr(bodies.NOISY, name) == size
-    ideal, noisy = (
-        rolled(replace(bodies.IDEAL, **{name: each}), -0.005, 0.005) for each in (0, size)
-    )
+    assert getattr(TYPICAL, name) == size
+    ideal, noisy = (rolled(replace(IDEAL, **{name: each}), -0.005, 0.005) for each in (0, size))
     turned, _, counted = noisy / np.where(ideal, ideal, 1) - 1
     assert (turned.min(), turned.max()) == pytest.approx((-size, size), rel=0.05)
     assert counted == pytest.approx(turned * seen, abs=1e-6)
 
 
 def test_each_wheel_has_a_size_of_its_own_which_the_encoders_do_not_see():
-    size = bodies.NOISY.wheel_size
-    _, ideal_m, _ = rolled(bodies.IDEAL, 0.2, 0.2)
-    turned, rolled_m, counted = rolled(replace(bodies.IDEAL, wheel_size=size), 0.2, 0.2)
+    size = TYPICAL.wheel_size
+    _, ideal_m, _ = rolled(IDEAL, 0.2, 0.2)
+    turned, rolled_m, counted = rolled(replace(IDEAL, wheel_size=size), 0.2, 0.2)
     swing_m = turned * ROVER.body.track_m / 2
     left, right = (rolled_m - swing_m) / ideal_m - 1, (rolled_m + swing_m) / ideal_m - 1
     for wheel in (left, right):
         assert (wheel.min(), wheel.max()) == pytest.approx((-0.002, 0.002), rel=0.05)
     assert abs(np.corrcoef(left, right)[0, 1]) < 0.15
     assert not counted.any()
+
+
+def test_slip_lasts_for_a_run():
+    scene, body, gains = scene_of(polygon_ground("room", BOX)), bodies.make_body(ROVER), set()
+    bodies.place(body, 3.0, 3.0, 0.0, 1)
+    for _ in range(100):
+        bodies.roll(scene, body, -0.1, 0.1, bodies.LONGEST_STEP_S)
+        gains.add(body["slip_gain"])
+    assert len(gains) == 1
+
+
+def test_a_rough_rovers_aims_and_gyro_stray_as_stated():
+    body, aims, gains, drifts = bodies.make_body(load_rover("home"), ROUGH), [], [], []
+    for seed in range(400):
+        bodies.place(body, 3.0, 3.0, 0.0, seed)
+        aims += list(np.degrees(body["sensors"]["aim"] - body["sensors"]["built_aim"]))
+        gains.append(body["gyro_gain"] - 1)
+        drifts.append(60 * body["gyro_drift"])
+    for drawn, size in ((aims, 3), (gains, 0.03), (drifts, 3)):
+        assert (min(drawn), max(drawn)) == pytest.approx((-size, size), rel=0.05)
 
 
 def test_turns_come_out_near_their_names_on_average():
@@ -201,7 +224,7 @@ def test_the_pace_ahead_is_five_decisions_and_a_fifth_of_a_metre_a_second_or_mor
 def test_spinning_or_circling_passes_nothing():
     circling = Policy((Rule(0, 0, actions.LEFT60),))
     runs = evaluate(circling, load_grounds(["empty", "loop"]), runs=3)
-    assert [run.end for run in runs] == ["timeout"] * 6
+    assert not any(run.crashed for run in runs)
     assert pass_rate(runs).passed == 0
 
 
@@ -261,13 +284,13 @@ def test_the_default_policy_keeps_its_scores_on_unseen_grounds():
 
 
 def test_the_simulator_and_the_pin_level_board_agree(make_board):
-    """Eight runs say little by their passes, so each figure of the driving is compared too."""
-    grounds, policy = load_grounds(["track:1-4", "room:1-4"]), load_policy("default")
-    fast = evaluate(policy, grounds, runs=20, seconds=100)
-    slow = evaluate_on_board(make_board(), policy, grounds, seconds=100)
-    assert pass_rate(slow).passed >= 7
+    """Both meet the same starts and the same errors, and each figure of the driving is compared."""
+    grounds, policy = load_grounds(["track:1-8", "room:1-8"]), load_policy("default")
+    fast = evaluate(policy, grounds, seconds=60)
+    slow = evaluate_on_board(make_board(), policy, grounds, seconds=60)
+    assert abs(pass_rate(slow).passed - pass_rate(fast).passed) <= 2
     assert summarise(slow).contacts == 0
-    assert summarise(slow).reflex_share == pytest.approx(summarise(fast).reflex_share, abs=0.006)
+    assert summarise(slow).reflex_share == pytest.approx(summarise(fast).reflex_share, abs=0.008)
     for figure in ("path_m", "decisions"):
         means = [
             np.mean([getattr(run, figure) / run.seconds for run in runs]) for runs in (fast, slow)

@@ -1,6 +1,6 @@
+import os
 import select
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +16,7 @@ def command(
     ] = None,
     start: options.Start = None,
     rover: options.RoverName = None,
+    noise: options.NoiseName = "typical",
     scale: options.Scale = None,
     seed: options.Seed = 0,
 ) -> None:
@@ -28,34 +29,39 @@ def command(
 
     from trundle.grounds import load_ground
     from trundle.rover import load_rover
+    from trundle.sim.noise import load_noise
     from trundle.virtual.board import VirtualBoard
+    from trundle.virtual.hands import HELP, Hands
     from trundle.virtual.provision import claim
     from trundle.virtual.server import Server
 
     place, body, pose = load_ground(ground, scale), load_rover(rover), options.pose(start)
+    errors = load_noise(noise)
     place.check_places(body.body.radius_m, pose)
     with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):
         folder = flash or Path(scratch)
         with (
             claim(folder),
-            closing(VirtualBoard(folder, place, rover=body, start=pose, seed=seed)) as board,
+            closing(
+                VirtualBoard(folder, place, rover=body, start=pose, noise=errors, seed=seed)
+            ) as board,
         ):
-            hands: dict[str, Callable[[], None]] = {
-                "button": board.press_button,
-                "reset": board.reset,
-                "carry": lambda: board.circuit.place(board.start, seed),
-                "where": lambda: output.note("{:.2f},{:.2f},{:.0f}".format(*board.circuit.pose)),
-            }
-            keyboard = [sys.stdin] if terminal.in_foreground() else []
+            hands, typed = Hands(board), b""
+            keyboard = [sys.stdin] if terminal.in_foreground() or not sys.stdin.isatty() else []
 
             def attend() -> bool:
+                nonlocal typed
                 if select.select(keyboard, [], [], 0)[0]:
-                    word = sys.stdin.readline().strip().lower()
-                    hands.get(word, lambda: output.note(f"Type {', '.join(hands)}."))()
+                    if not (more := os.read(sys.stdin.fileno(), 4096)):
+                        keyboard.clear()
+                    *lines, typed = (typed + more).split(b"\n")
+                    for line in lines:
+                        output.note(hands.obey(line.decode(errors="replace")))
                 return True
 
             board.wait(1)  # through its boot, in which it hears nothing
             server = Server(board, real_time=True)
             print(server.url, flush=True)
-            output.note(f"Type {', '.join(hands)} and Enter; Ctrl-C ends it." * bool(keyboard))
+            if terminal.in_foreground():
+                output.note(f"Type one of these and Enter. Ctrl-C ends it.\n{HELP}")
             server.run(attend)

@@ -14,12 +14,14 @@ def command(
     port: options.Port = None,
     only: Annotated[
         list[str] | None,
-        Option(metavar="PART", help="Measure only `wheels`, `motors` or `sensors`."),
+        Option(
+            metavar="PART", help="Measure only `wheels`, `motors`, `sensors`, `gyro` or `cliffs`."
+        ),
     ] = None,
     unsafe: options.Unsafe = False,
     as_json: options.Json = False,
 ) -> None:
-    """Measure wheels, motors and sensors into the rover file, on the board and on this computer."""
+    """Measure a rover's parts into the rover file, on the board and on this computer."""
     from trundle import outputs
     from trundle.connect import connect
     from trundle.errors import InputError
@@ -32,8 +34,6 @@ def command(
     with connect(port) as board:
         path = out or Path(f"{Path(board.name).name}.toml")
         outputs.check((path, outputs.ROVER))
-        if not out and path.exists():
-            raise InputError(f"{path}: already there; name it with --out to replace it")
         text, changes = calibrate(board, terminal.operator_for(board.port), only or PARTS)
         saved = put_in_place(board, text, path, unsafe)
     measured = {".".join(key): value for key, value in changes.items()}

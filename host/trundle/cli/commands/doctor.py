@@ -22,7 +22,13 @@ def command(
 
     def sweep_lines(sweep: Any) -> list[str]:
         readings = zip(SENSOR_NAMES, map(reading_text, sweep.readings_mm), strict=True)
-        return ["Wave a hand before each sensor:", *output.table(list(readings))]
+        return ["Keep still, and keep clear of the sensors:", *output.table(list(readings))]
+
+    def line(finding: Finding) -> str:
+        subject, seen, advice, tried = finding
+        if advice:
+            return f"FIX {subject:14} {seen}\n{'':19}-> {advice}"
+        return f"ok  {subject:14} {seen}" if tried else f"--  {subject:14} not tried: {seen}"
 
     def visit(where: str | None) -> tuple[dict[str, Any], list[str], bool]:
         findings: list[Finding] = []
@@ -35,11 +41,7 @@ def command(
         except BoardError as error:
             seen, _, advice = str(error).partition("; ")
             findings.append(Finding("port", seen, advice or "check the cable, and try again"))
-        lines = [
-            f"{'ok ' if each.ok else 'FIX'} {each.subject:14} {each.seen}"
-            + f"\n{'':19}-> {each.advice}" * (not each.ok)
-            for each in findings
-        ]
+        lines = [line(each) for each in findings]
         well = all(each.ok for each in findings)
         return {"port": where, "ok": well, "findings": [f._asdict() for f in findings]}, lines, well
 

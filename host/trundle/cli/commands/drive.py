@@ -56,6 +56,7 @@ def command(
                     board.drive(Order(seconds, seed=seed), going, driven)
             elif not (driven := board.saved_log() or driven).decisions:
                 raise BoardError(f"{board.name} has no log yet; its button starts and stops a run")
+            board.remark_on_gyro()
     finally:
         if log and driven.decisions:
             outputs.write(log, outputs.LOG, trace_csv(driven.trace()))

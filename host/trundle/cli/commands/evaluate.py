@@ -25,7 +25,8 @@ def command(
     report: Annotated[
         Path | None, Option(metavar="HTML", help="Write a report, with replays, here.")
     ] = None,
-    ideal: Annotated[bool, Option("--ideal", help="Simulate a rover with no noise.")] = False,
+    ideal: Annotated[bool, Option("--ideal", help="Short for --noise ideal.")] = False,
+    noise: options.NoiseName = "typical",
     rover: options.RoverName = None,
     scale: options.Scale = None,
     seed: options.Seed = 0,
@@ -46,16 +47,17 @@ def command(
     from trundle.runs.folder import TraceFolder
     from trundle.runs.run import Run
     from trundle.runs.task import check_runs
-    from trundle.sim.body import IDEAL, NOISY
     from trundle.sim.evaluate import evaluate
+    from trundle.sim.noise import load_noise
 
     if port not in (None, "virtual"):
         raise InputError(
             "a score needs the true pose, which only --port virtual has; "
             f"to run the rover on {port}, use `trundle drive`"
         )
-    if port and ideal:
-        raise InputError("--ideal is for the simulator; it cannot go with --port")
+    if ideal and noise not in ("typical", "ideal"):
+        raise InputError("give --ideal or --noise, not both")
+    errors = load_noise("ideal" if ideal else noise)
     check_runs(runs, len(ground_names(grounds)))
     rules, places, body = load_policy(policy), load_grounds(grounds, scale), load_rover(rover)
     first = options.pose(start)
@@ -71,11 +73,12 @@ def command(
             from trundle.connect import connect
             from trundle.virtual.evaluate import evaluate_on_board
 
-            board = stack.enter_context(connect(port, rover=rover, fresh=True))
+            board = stack.enter_context(connect(port, rover=rover, noise=errors, fresh=True))
             drive = partial(evaluate_on_board, board, grounds=places, **drawing)
         else:
-            noise = IDEAL if ideal else NOISY
-            drive = partial(evaluate, grounds=places, rover=body, noise=noise, jobs=jobs, **drawing)
+            drive = partial(
+                evaluate, grounds=places, rover=body, noise=errors, jobs=jobs, **drawing
+            )
 
         def keep(run: Run) -> None:
             folder.add(run)

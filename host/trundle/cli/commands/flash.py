@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -17,18 +18,21 @@ def command(
     from trundle.connect import VIRTUAL, open_port
     from trundle.deploy.flash import read_image, rescue, write_image
     from trundle.errors import InputError
+    from trundle.link.port import Unplugged, lone_port
 
     checked = read_image(image)
     if port == VIRTUAL:
         raise InputError("the virtual board comes with MicroPython; run `trundle deploy`")
-    with open_port(port) as line, output.progress("Looking for files to save", None):
+    name, rescued = port or lone_port(), None
+    # A blank S3 resets over and over, and its USB port comes and goes with it.
+    with suppress(Unplugged), open_port(name) as line, output.progress("Looking for files", None):
         rescued = rescue(line)
     for path in rescued.saved if rescued else ():
         output.note(f"Saved {path}")
     if rescued is None:
         output.note("MicroPython does not answer on this board, so nothing on it was saved.")
     if not yes:
-        typer.confirm(f"Erase everything on {line.name}?", abort=True, err=True)
-    write_image(checked, line.name)
+        typer.confirm(f"Erase everything on {name}?", abort=True, err=True)
+    write_image(checked, name)
     then = rescued.command if rescued else "trundle deploy default"
-    print(f"MicroPython is on the {checked.chip}. Next: {then}")
+    print(f"MicroPython is on the {checked.chip}. Press its EN (or RST) button. Next: {then}")

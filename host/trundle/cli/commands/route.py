@@ -35,6 +35,7 @@ def command(
     traces: options.Traces = None,
     picture: options.Picture = None,
     rover: options.RoverName = None,
+    noise: options.NoiseName = "typical",
     scale: options.Scale = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -51,6 +52,7 @@ def command(
     from trundle.routes.learner import check_length, plan_task
     from trundle.routes.session import Session
     from trundle.rover import load_rover
+    from trundle.sim.noise import load_noise
 
     real = port not in (None, VIRTUAL)
     if button and (not real or out or traces or picture):
@@ -63,10 +65,11 @@ def command(
     place, body = load_ground(ground, scale), load_rover(rover)
     check_outputs(out, traces, picture, *place.files)
     task = plan_task(place, body, options.pose(start), options.point(goal), goal_radius)
-    session = Session(place, task, body, load_policy(policy) if policy else None, seconds, seed)
+    first, errors = load_policy(policy) if policy else None, load_noise(noise)
+    session = Session(place, task, body, first, seconds, seed, errors)
     output.remark_on([place], body)
     carry = "Stand the rover at ({:g}, {:g}), facing {:g}°".format(*task.start)
-    link = connect(port, ground=place, start=task.start, rover=rover, unsafe=unsafe)
+    link = connect(port, ground=place, start=task.start, rover=rover, noise=errors, unsafe=unsafe)
     with link if port else nullcontext() as board:
         if board and button:
             session.aboard(board).leave_to_button(task, seconds)

@@ -23,6 +23,7 @@ def command(
         Path | None, Option(metavar="HTML", help="Also try the policy out, and report here.")
     ] = None,
     rover: options.RoverName = None,
+    noise: options.NoiseName = "typical",
     scale: options.Scale = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -39,10 +40,11 @@ def command(
     from trundle.report.results import training_results
     from trundle.report.saved import sources
     from trundle.rover import load_rover
+    from trundle.sim.noise import load_noise
     from trundle.training.trainer import GENERATIONS, train
 
     places, body = load_grounds(grounds or (), scale), load_rover(rover)
-    first = load_policy(start_from) if start_from else None
+    first, errors = load_policy(start_from) if start_from else None, load_noise(noise)
     inputs = [path for place in places for path in place.files]
     outputs.check((out, outputs.POLICY), (report, outputs.REPORT), inputs=inputs)
     output.remark_on(places, body)
@@ -54,6 +56,7 @@ def command(
             places,
             start_from=first,
             rover=body,
+            noise=errors,
             generations=generations,
             rules=rules,
             seed=seed,

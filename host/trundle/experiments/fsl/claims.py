@@ -11,7 +11,7 @@ from trundle.experiments.fsl.experiment import RECOVERY_EPISODES, Experiment, Fi
 from trundle.experiments.fsl.methods import Method
 from trundle.grounds import Ground, load_ground
 from trundle.runs.run import Run
-from trundle.sim.body import IDEAL
+from trundle.sim.noise import IDEAL
 from trundle.sim.score import Rate
 
 PICTURES = ("paper-a1", "a1", "a2", "trap")  # the names of the examples

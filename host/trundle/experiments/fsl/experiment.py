@@ -18,8 +18,8 @@ from trundle.routes.tutor import WaypointTutor, tutored
 from trundle.rover import Rover
 from trundle.runs.run import Run
 from trundle.runs.task import Task
-from trundle.sim.body import NOISY, Noise
 from trundle.sim.evaluate import worker_pool
+from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.run import drive_route
 from trundle.sim.score import Rate
 
@@ -50,7 +50,7 @@ class Experiment:
     policy: Policy  # for its LCS rules
     rover: Rover
     seeds: Sequence[int]
-    noise: Noise = NOISY
+    noise: Noise = TYPICAL
     jobs: int | None = None
 
     def task(self, ground: Ground) -> Task:

@@ -19,6 +19,7 @@ from trundle.rover import load_rover
 from trundle.runs.trace import ROW
 from trundle.sim import body as bodies
 from trundle.sim import geometry, run
+from trundle.sim.noise import IDEAL
 from trundle.sim.scene import SECTORS, SONAR_LISTS, scene_of, span
 from trundle_core import controller, sensing
 
@@ -56,7 +57,7 @@ def make_vehicle(kind: Kind, track: Ground, random: np.random.Generator) -> Vehi
         sensors = {name: one.model_copy(update=plain) for name, one in rover.sensors.items()}
         rover = rover.model_copy(update={"sensors": sensors})
         policy = replace(policy, levels_mm=(_LEVELS_MM,) * sensing.SENSORS)
-    body, brain = bodies.make_body(rover, bodies.IDEAL), make_brain(policy, rover)
+    body, brain = bodies.make_body(rover, IDEAL), make_brain(policy, rover)
     rig = run.Rig(scene_of(track), body, brain, np.zeros(MOST_STEPS + 1, ROW), _NO_TIME_LIMIT)
     return Vehicle(kind == "stepping", start, line, rig)
 

@@ -16,6 +16,7 @@ const LAYERS = {
   tutor: ["tutor", "A person, or a learner outside the core, chose this action."],
 };
 const ENDS = {
+  fall: "It fell. This was the last decision before that.",
   contact: "Contact. This was the last decision before it.",
   goal: "It reached the goal.",
   timeout: "The run ended here.",
@@ -75,7 +76,7 @@ function show(at, part = 0) {
   const ended = at === lastFrame();
   one("#layer").className = `tag ${layer}`;
   one("#layer").textContent = LAYERS[layer][0];
-  one("#shell").setAttribute("class", ended && replay.end === "contact" ? "contact" : layer);
+  one("#shell").setAttribute("class", ended && ["contact", "fall"].includes(replay.end) ? "contact" : layer);
   one("#action").textContent = data.actions[replay.action[row]];
   one("#reason").textContent = ended ? ENDS[replay.end] : LAYERS[layer][1];
   const ballot = data.ballots[replay.ballot[row]];

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 TICKS_MASK = bus.TICKS_PERIOD - 1
 
+_NODE_NS = 2000  # an estimate, for a node of `deploy.meter`: see docs/simulator.md
 _RING_BYTES = 259
 _CALLBACK_LATENCY_US = 30000  # a longer wait is cut up, so that timers can run
 
@@ -33,7 +34,12 @@ class State:
 timers: "dict[int, Callable[[], None]]" = {}
 
 
-def post(what: int, first: int = 0, second: int = 0, third: int = 0) -> None:
+def spend(nodes: int) -> None:
+    State.lag_us += nodes * _NODE_NS // 1000
+
+
+def post(what: int, first: int = 0, second: int = 0, third: int = -1) -> None:
+    third = State.lag_us if third < 0 else third
     _posted.extend(struct.pack(bus.OPERATION, what, first, second, third))
 
 
@@ -50,7 +56,7 @@ def hardware_call() -> None:
 
 def exchange(what: int, first: int = 0, second: int = 0) -> int:
     """Let time pass. Like the real port, this takes Ctrl-C out of the input and raises it."""
-    post(what, first, second, State.lag_us)
+    post(what, first, second)
     struct.pack_into("<H", _posted, 0, len(_posted) - 2)
     _to_world.write(_posted)
     _posted[2:] = b""

@@ -16,16 +16,18 @@ pins: "dict[str, Any]" = {}  # the chip's pin lists, from the host
 
 
 class Pin:
-    IN, OUT, PULL_UP = 1, 3, 2
+    IN, OUT, OPEN_DRAIN, PULL_DOWN, PULL_UP = 1, 3, 7, 1, 2
 
-    def __init__(self, number: int, mode: int = -1, _pull: int = -1, value: int = -1) -> None:
+    def __init__(self, number: int, mode: int = -1, pull: int = -1, value: int = -1) -> None:
         hardware_call()
         if number not in pins["usable"]:
             raise ValueError("invalid pin")
-        if mode == Pin.OUT and number in pins["input_only"]:
+        if mode > Pin.IN and number in pins["input_only"]:
             raise ValueError("pin can only be input")
         self.number = number
-        if mode == Pin.OUT:
+        if pull > 0 and number not in pins["input_only"]:
+            post(bus.PULL, number, pull == Pin.PULL_UP)
+        if mode > Pin.IN:
             post(bus.OUTPUT, number, value > 0)
 
     def value(self, level: int = -1) -> "int | None":
@@ -77,6 +79,31 @@ class Encoder:
     def value(self) -> int:
         hardware_call()
         return State.counts[self._unit] * self._phases // 4
+
+
+class SoftI2C:
+    def __init__(self, scl: Pin, sda: Pin, freq: int = 400000, timeout: int = 50000) -> None:
+        hardware_call()
+        if freq > 400000:
+            raise ValueError("no faster device is simulated")
+        self._lines = min(timeout, 32767) << 16 | sda.number << 8 | scl.number
+
+    def readfrom_mem_into(self, address: int, register: int, buffer: bytearray) -> None:
+        if len(buffer) > 3:
+            raise ValueError("no longer read is simulated")
+        data = self._transfer(bus.I2C_READ, address, register, len(buffer))
+        buffer[:] = data.to_bytes(len(buffer), "big")
+
+    def writeto_mem(self, address: int, register: int, data: bytes) -> None:
+        for offset, value in enumerate(data):
+            self._transfer(bus.I2C_WRITE, address, register + offset, value)
+
+    def _transfer(self, what: int, address: int, register: int, number: int) -> int:
+        hardware_call()
+        result = chip.exchange(what, self._lines, address << 16 | register << 8 | number)
+        if result < 0:
+            raise OSError(-result)
+        return result
 
 
 class WDT:

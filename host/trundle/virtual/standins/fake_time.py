@@ -1,4 +1,4 @@
-"""`time`, on the simulated clock. Only waiting takes time: computing takes none."""
+"""`time`, on the simulated clock."""
 
 import bus
 import chip
@@ -13,7 +13,7 @@ def ticks_us() -> int:
 
 
 def ticks_ms() -> int:
-    return State.ticks_ms
+    return ticks_add(State.ticks_ms, State.lag_us // 1000)
 
 
 def ticks_add(ticks: int, delta: int) -> int:
@@ -27,7 +27,7 @@ def ticks_diff(later: int, earlier: int) -> int:
 
 def sleep_us(duration_us: int) -> None:
     chip.hardware_call()
-    if State.lag_us + duration_us < _SHORT_US:
+    if duration_us < _SHORT_US:
         State.lag_us += max(duration_us, 0)
     else:
         chip.pass_time(bus.SLEEP, duration_us)

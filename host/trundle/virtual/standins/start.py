@@ -125,6 +125,7 @@ def main() -> None:
     }
     sys.modules.update(stand_ins)
     overridden: Any = builtins
+    overridden._spend = chip.spend
     overridden.print = console.show
     overridden.__repl_print__ = show_value
     sys.path[:] = ["", "/lib"]
