@@ -10,7 +10,7 @@ from pathlib import Path
 
 from trundle.deploy.bundle import FOLDERS, IDENTITY, active_folder, fingerprint
 from trundle.errors import BoardError
-from trundle.link.port import Port
+from trundle.link.port import Port, Unplugged
 
 _ONBOARD = Path(__file__).with_name("onboard.py")
 _PATIENCE_S = 300
@@ -85,7 +85,8 @@ def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> st
                     f"{port.name}: the board's flash is full; "
                     "delete some of your files from it with mpremote"
                 )
-            raise BoardError(f"{port.name}: mpremote failed: {last_line}")
+            gone = re.search("failed to access|SerialException|Input/output error", output)
+            raise (Unplugged if gone else BoardError)(f"{port.name}: mpremote failed: {last_line}")
     raise NoMicroPython(
         f"{port.name}: MicroPython does not answer; if it has none, run `trundle flash`"
     )

@@ -49,8 +49,10 @@ def usb_ports() -> list[str]:
     return found + os.environ.get(EXTRA_PORTS, "").split()
 
 
-def lone_port() -> str:
-    ports = usb_ports()
+def lone_port(patience_s: float = 0) -> str:
+    deadline_s = time.monotonic() + patience_s
+    while not (ports := usb_ports()) and time.monotonic() < deadline_s:
+        time.sleep(_IN_USE_S)
     if not ports:
         raise Unplugged(
             "no board found on USB; use a cable that carries data, or try --port virtual"

@@ -164,6 +164,16 @@ def test_flash_saves_the_policy_and_asks_before_it_erases(
         assert load_policy(policy) == load_policy("default")
 
 
+def test_flash_goes_on_with_a_blank_board_whose_port_comes_and_goes(trundle, tmp_path, monkeypatch):
+    sightings, written = iter([[], [], [str(tmp_path / "ttyACM0")]]), []
+    monkeypatch.setattr("trundle.link.port.usb_ports", lambda: next(sightings))
+    monkeypatch.setattr(flash, "write_image", lambda _, name: written.append(name))
+    outcome = trundle("flash", image_file(tmp_path, chip=9, offset=0), "--yes")
+    assert (outcome.status, written) == (0, [str(tmp_path / "ttyACM0")])
+    assert "nothing on the board was saved" in outcome.err
+    assert "Press its EN" in outcome.out
+
+
 def test_flash_erases_nothing_if_it_cannot_read_a_board_that_answers(
     make_board, trundle, tmp_path, monkeypatch
 ):

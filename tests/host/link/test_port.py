@@ -75,6 +75,22 @@ def test_opening_lending_failing_and_closing_never_reset(monkeypatch, windows):
     assert (lines.resets, lines.is_open) == (0, False)
 
 
+def test_rts_reaches_the_board_through_a_driver_that_sends_it_only_with_dtr(monkeypatch):
+    class Usbser(Lines):
+        def _update_dtr_state(self):
+            self.move(dtr=self._dtr_state, rts=self._rts_state)
+
+        def _update_rts_state(self):
+            pass
+
+    lines = Usbser(windows=True)
+    monkeypatch.setattr(ports, "_WINDOWS", True)
+    monkeypatch.setattr(serial, "serial_for_url", lambda *_, **__: lines)
+    with closing(ports.SerialPort("COM3")):
+        assert lines.wires == {"dtr": True, "rts": True}  # or BOOT would read as pressed
+    assert lines.resets == 0
+
+
 def test_a_pseudo_terminal_serves_and_only_one_program_at_a_time():
     master, slave = os.openpty()
     with closing(ports.SerialPort(os.ttyname(slave))) as port:

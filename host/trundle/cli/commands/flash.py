@@ -23,14 +23,14 @@ def command(
     checked = read_image(image)
     if port == VIRTUAL:
         raise InputError("the virtual board comes with MicroPython; run `trundle deploy`")
-    name, rescued = port or lone_port(), None
     # A blank S3 resets over and over, and its USB port comes and goes with it.
+    name, rescued = port or lone_port(patience_s=3), None
     with suppress(Unplugged), open_port(name) as line, output.progress("Looking for files", None):
         rescued = rescue(line)
     for path in rescued.saved if rescued else ():
         output.note(f"Saved {path}")
     if rescued is None:
-        output.note("MicroPython does not answer on this board, so nothing on it was saved.")
+        output.note("MicroPython does not answer there, so nothing on the board was saved.")
     if not yes:
         typer.confirm(f"Erase everything on {name}?", abort=True, err=True)
     write_image(checked, name)
