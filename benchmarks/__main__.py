@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import board, driving, evolving, floors, host
+from benchmarks import board, driving, errands, evolving, floors, host
 
 SPEED = (
     host.simulator,
@@ -12,6 +12,7 @@ SPEED = (
     host.scaling,
     host.start_up,
     board.instructions,
+    board.thinking,
     board.interpreter_time,
     board.heap,
     board.reflex_delay,
@@ -25,6 +26,9 @@ QUALITY = (
     floors.stuck,
     floors.cliffs,
     floors.first_tries,
+    errands.homes,
+    errands.mishaps,
+    errands.shut_doors,
     evolving.from_random,
     evolving.credit_rules,
 )

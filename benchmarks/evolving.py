@@ -23,7 +23,7 @@ from trundle.sim.exam import Exam
 from trundle.sim.score import pass_rate
 from trundle.sim.simulation import Simulation
 from trundle.virtual.operator import VirtualOperator
-from trundle_core import controller
+from trundle_core import parts
 
 
 def askew(name: str, degrees: float) -> Rover:
@@ -76,7 +76,7 @@ def credit_rules() -> Iterator[str]:
                 first = replace(default, learning=learning or Learning())
                 simulation = Simulation(first, truth, believed=believed)
                 for setup in draw_setups(room, truth.body.radius_m, 6, seed=5, seconds=300):
-                    simulation.race(setup, controller.LEARN_LCS if learning else 0)
+                    simulation.race(setup, parts.LEARN_LCS if learning else 0)
                 learned = policy_of(simulation.brain)
                 runs += evaluate(learned, [room], runs=5, rover=truth, believed=believed)
                 distances.append(_between(runs[-5:], "path_m"))

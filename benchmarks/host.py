@@ -25,7 +25,7 @@ from trundle.sim.evaluate import evaluate
 from trundle.sim.scene import scene_of
 from trundle.sim.simulation import Simulation
 from trundle.training.trainer import train
-from trundle_core import controller, lcs_learning
+from trundle_core import controller, lcs_learning, parts
 from trundle_core.declare import ptr32
 
 MAPS = Path(__file__).parents[2] / "shared" / "data" / "ros"
@@ -81,9 +81,9 @@ def classifiers() -> Iterator[str]:
         ranges_mm[:, 2:6].sum(axis=1, dtype=np.int64) // 4,
     )
     brain = make_brain(by_the_paper(hundred_rules()), load_rover())
-    controller.start(brain, 1, controller.LEARN_LCS)
+    controller.start(brain, 1, parts.LEARN_LCS)
     ours = len(states) / least_s(
-        lambda: _learn(brain[controller.RULES], brain[controller.RANDOM], states, rewards)
+        lambda: _learn(brain[parts.RULES], brain[parts.RANDOM], states, rewards)
     )
     theirs = max(peers.xcsf_steps(states, rewards) for _ in range(2))
     yield (

@@ -4,8 +4,9 @@ import importlib
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -15,8 +16,11 @@ from trundle.policy import Policy
 from trundle.policy.brain import to_image
 from trundle.rover import load_rover
 from trundle.rover.integers import core_setup
+from trundle_core.parts import CHART, FRAME
 
 _PACKAGE = "watched_core"
+
+Slot = tuple[Sequence[int], Sequence[int]]  # for `rehearsal.feed`
 
 
 @dataclass(frozen=True)
@@ -30,18 +34,26 @@ class Call:
 
 
 def record_calls(
-    policy: Policy, order: Order, decisions: int, lines: Counter[int] | None = None
+    policy: Policy,
+    order: Order,
+    decisions: int,
+    lines: Counter[int] | None = None,
+    slots: Sequence[Slot] = (),
 ) -> tuple[list[Call], list[int]]:
     """Runs a second copy of the core as plain Python. Also returns that brain's digest.
 
     `lines` counts, by decision, the lines run that a board would interpret as bytecode.
+    Given `slots`, it is fed those in place of made-up readings, and each counts as a decision.
     """
     interpreted: set[CodeType] = set()
     calls: list[Call] = []
     decision = -1
 
+    # Most calls leave the large arrays as they were, so one copy of each will do.
+    shared = cache(bytes)
+
     def frozen(arguments: tuple[Any, ...]) -> list[int | bytes]:
-        return [each.tobytes() if isinstance(each, array) else int(each) for each in arguments]
+        return [int(each) if isinstance(each, int) else shared(bytes(each)) for each in arguments]
 
     def viper(function: Callable[..., int]) -> Callable[..., int]:
         def watched(*arguments: Any) -> int:
@@ -70,24 +82,32 @@ def record_calls(
         hot=bytecode,
         micropython=SimpleNamespace(viper=viper),
         inline=lambda function: function,
+        octets=bytearray,
         words=lambda count: array("i", [0] * count),
     )
     sys.modules |= {_PACKAGE: package, f"{_PACKAGE}.native": native}
     try:
-        rehearsal, controller, exercise, image = (
+        rehearsal, controller, exercise, image, plan = (
             importlib.import_module(f"{_PACKAGE}.{name}")
-            for name in ("rehearsal", "controller", "exercise", "image")
+            for name in ("rehearsal", "controller", "exercise", "image", "plan")
         )
     finally:
         for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
             del sys.modules[name]
     brain, scene = controller.create(core_setup(load_rover("home"))), exercise.create()
     image.load(brain, memoryview(to_image(policy)))
+    if order.errand:
+        chart = order.errand.chart.image()
+        brain[CHART][: len(chart)] = chart
+        plan.adopt(brain[FRAME], brain[CHART])
     rehearsal.follow(brain, order.fields())
     exercise.start(scene, order.seed)
     sys.settrace(count_line)
-    for decision in range(decisions):  # noqa: B007 (`watched` reads it)
-        exercise.next_decision(brain, scene)
+    for decision in range(decisions):
+        if slots:
+            rehearsal.feed(brain, *slots[decision])
+        else:
+            exercise.next_decision(brain, scene)
     sys.settrace(None)
     decision = -1
     image.dump(brain, bytearray(image.MAX_BYTES))

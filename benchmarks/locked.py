@@ -10,6 +10,7 @@ from trundle.link.orders import Order
 from trundle.policy import Policy
 from trundle.policy.brain import to_image
 from trundle.virtual.provision import provision
+from trundle_core.parts import CHART, FRAME
 
 MICROPYTHON32 = Path(__file__).parents[1] / ".tools" / "micropython32" / "micropython"
 
@@ -20,7 +21,8 @@ def run_locked(viper: bool, policy: Policy, order: Order, decisions: int) -> dic
         folder = Path(scratch)
         provision(folder, "home", interpreter=MICROPYTHON32, viper=viper)
         (folder / "policy.bin").write_bytes(to_image(policy))
-        job = {"order": order.fields(), "decisions": decisions}
+        (folder / "plan.bin").write_bytes(order.errand.chart.image() if order.errand else b"")
+        job = {"order": order.fields(), "decisions": decisions, "chart": CHART, "frame": FRAME}
         (folder / "job.json").write_text(json.dumps(job))
         (folder / "run.py").write_text(Path(__file__).with_name("on_micropython.py").read_text())
         command = [str(MICROPYTHON32), "run.py"]

@@ -7,7 +7,7 @@ import time
 import micropython
 
 sys.path.insert(0, "a")
-from trundle_core import controller, exercise, image, rehearsal
+from trundle_core import controller, exercise, image, plan, rehearsal
 
 with open("job.json") as file:
     job = json.load(file)
@@ -15,6 +15,9 @@ with open("a/setup.json") as file:
     brain = controller.create(json.load(file)["core"])
 with open("policy.bin", "rb") as file:
     image.load(brain, memoryview(file.read()))
+with open("plan.bin", "rb") as file:
+    if file.readinto(brain[job["chart"]]):
+        plan.adopt(brain[job["frame"]], brain[job["chart"]])
 scene, decisions = exercise.create(), bytearray(job["decisions"])
 rehearsal.follow(brain, job["order"])
 exercise.start(scene, job["order"][2])

@@ -9,7 +9,7 @@ from trundle.sim.scene import scene_of
 from trundle.sim.score import score
 from trundle.virtual.board import VirtualBoard
 from trundle.virtual.evaluate import drive_on_board
-from trundle_core import actions, controller, sensing
+from trundle_core import actions, parts, sensing
 
 
 def feed_from_simulator(rehearsal, setup, rover):
@@ -62,7 +62,7 @@ class BareBench:
 
     def worst_slot_us(self, policy, ground):
         """The computing, as the board times it, and the longest that a ping could add."""
-        self.drive(policy, ground, ground.start, 10, controller.LEARN_LCS)
+        self.drive(policy, ground, ground.start, 10, parts.LEARN_LCS)
         return self._worst_us + 9000
 
 
@@ -76,7 +76,7 @@ class StandBench(BareBench):
 
     def worst_slot_us(self, policy, ground):
         self.board.try_out(policy)
-        log = self.board.drive(Order(10, controller.LEARN_LCS, trial=True))
+        log = self.board.drive(Order(10, parts.LEARN_LCS, trial=True))
         log.check(self.board.name)
         assert log.status.elapsed_ms < 10_100
         return log.status.worst_slot_us

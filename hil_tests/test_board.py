@@ -14,7 +14,7 @@ from trundle.policy import Policy, load_policy, policy_text
 from trundle.rover.integers import sweep_s
 from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
-from trundle_core import actions, controller, sensing
+from trundle_core import actions, parts, sensing
 from trundle_core.settings import MAX_RULES
 
 LARGEST = by_the_paper(random_rules(MAX_RULES, random.Random(0), tested=0.3))
@@ -54,7 +54,7 @@ def test_a_slot_has_time_to_spare(bench, record_testsuite_property):
 
 
 def test_the_heap_does_not_grow(board, record_testsuite_property):
-    rehearsal = Rehearsal(board, LARGEST, Order(learning=controller.LEARN_LCS))
+    rehearsal = Rehearsal(board, LARGEST, Order(learning=parts.LEARN_LCS))
     heaps = []
     for _ in range(8):
         rehearsal.exercise(150)

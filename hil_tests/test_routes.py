@@ -1,6 +1,10 @@
 """Route learning on a board: it learns as the host does, and keeps what it has learned."""
 
+import math
+from dataclasses import replace
+
 import pytest
+import shapely
 
 from hil_tests.benches import feed_from_simulator
 from trundle.grounds import load_ground
@@ -10,8 +14,8 @@ from trundle.policy import load_policy, policy_text
 from trundle.policy.brain import from_image, policy_of
 from trundle.routes.aboard import BoardLearner
 from trundle.routes.learner import learn_route, plan_task
-from trundle.runs.task import Setup
-from trundle_core import controller, protocol
+from trundle.runs.task import Setup, draw_setups
+from trundle_core import controller, parts, protocol
 
 TRAP = load_ground("trap")
 
@@ -21,19 +25,19 @@ def test_24_learning_episodes_agree_bit_for_bit(board):
     task = plan_task(TRAP, rover)._replace(max_decisions=600)
     paths = []
     for seed in range(24):
-        order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=seed, task=task)
+        order = Order(learning=parts.LEARN_LCS | parts.LEARN_FSL, seed=seed, task=task)
         rehearsal = Rehearsal(board, policy, order, rover)
         brain = rehearsal.brain
         for _, reply in feed_from_simulator(rehearsal, Setup(TRAP, task.start, seed), rover):
             assert reply.left_mm_s == controller.left_mm_s(brain)
             assert reply.right_mm_s == controller.right_mm_s(brain)
             assert reply.decision == controller.decision(brain)
-            if brain[controller.STATUS][controller.ENDED]:
+            if brain[parts.STATUS][parts.ENDED]:
                 break
         assert rehearsal.differing_arrays() == []
         policy = board.pull(working=True)
         assert policy == policy_of(brain)
-        paths.append(brain[controller.STATUS][controller.DECISIONS])
+        paths.append(brain[parts.STATUS][parts.DECISIONS])
     assert policy.route.episodes == 24
     assert paths[-1] < 0.8 * paths[0]
 
@@ -72,3 +76,22 @@ def test_the_button_drives_an_episode_without_the_host(board):
     board.greet()
     assert board.pull().route.episodes == 2
     assert board.pull().route.best_cm
+
+
+def test_a_tour_on_a_plan_agrees_bit_for_bit(board):
+    flat, rover, policy = load_ground("home:3"), board.rover(), load_policy("default")
+    plan = replace(flat.bare, keep_out=shapely.Point(flat.places["kitchen"]).buffer(0.3))
+    (setup,) = draw_setups(
+        flat, rover.body.radius_m, start="dock", via=["study"], goal="dock", plan=plan
+    )
+    rehearsal = Rehearsal(board, policy, Order.for_trial(setup, parts.LEARN_FSL), rover)
+    brain = rehearsal.brain
+    for body, reply in feed_from_simulator(rehearsal, setup, rover):
+        assert reply[:2] == (controller.left_mm_s(brain), controller.right_mm_s(brain))
+        assert reply.decision == controller.decision(brain)
+        if brain[parts.STATUS][parts.ENDED]:
+            assert math.dist((body["x"], body["y"]), setup.task.goal) < 0.3
+            break
+    assert brain[parts.STATUS][parts.ENDED] == protocol.ARRIVED
+    assert rehearsal.differing_arrays() == []
+    assert board.pull(working=True) == policy_of(brain)

@@ -15,7 +15,7 @@ from .link import Link
 from .memory import Memory
 from .run import Run
 
-_PLAIN_ORDER = const((0,) * protocol.ORDER.size)  # the stored policy; no learning, goal or limit
+_PLAIN_ORDER = const((protocol.AS_BUTTON,) + (0,) * (protocol.ORDER.size - 1))  # with no limit
 _IDLE_WAIT_MS = const(20)
 _COUNTDOWN_MS = const(1000)  # for the hand to get clear
 _NO_POLICY_BLINKS = const(6)
@@ -57,12 +57,12 @@ def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
     while True:
         if run.state == protocol.DRIVING:
             clicked_ms, refused = None, False
-            hardware.panel.show(panel.DRIVING)
-            run.step()
-            link.serve(0)
-            silent = run.tethered and link.silent_ms() >= protocol.SILENCE_MS
-            if silent and run.state == protocol.DRIVING:
-                run.end(protocol.HOST_SILENT)
+            if run.program:
+                from . import program  # only a board that has one spends memory on it
+
+                program.execute(hardware, run, link, lambda: _slot(hardware, run, link))
+            elif reason := _slot(hardware, run, link):
+                run.end(reason)
             continue
 
         hardware.motors.feed_watchdog()
@@ -87,9 +87,21 @@ def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:
                 refused = run.state != protocol.LOW_BATTERY
 
 
+def _slot(hardware: Hardware, run: Run, link: Link) -> int:
+    """Return any reason to end the run, unless the host has ended it."""
+    hardware.panel.show(panel.DRIVING)
+    if reason := run.step():
+        return reason
+    link.serve(0)
+    silent = run.tethered and link.silent_ms() >= protocol.SILENCE_MS
+    return protocol.HOST_SILENT if silent and run.state == protocol.DRIVING else 0
+
+
 def _resting_pattern(state: int, refused: bool) -> int:
     if refused:
         return panel.blinks(_NO_POLICY_BLINKS)
+    if state >= protocol.LOST:
+        return panel.long_blinks(1 + state - protocol.LOST)
     if state == protocol.STUCK:
         state = protocol.STALLED
     if state >= protocol.DEAD_SENSOR:

@@ -5,15 +5,26 @@ import json
 import struct
 import sys
 from binascii import crc32
-from time import sleep_ms, ticks_diff, ticks_us
+from time import ticks_diff, ticks_us
 from typing import Any
 
 from micropython import const
 
-from trundle_core import controller, exercise, gyro, protocol, rehearsal, rng, sensing, speed
+from trundle_core import (
+    controller,
+    exercise,
+    gyro,
+    parts,
+    plan,
+    protocol,
+    rehearsal,
+    rng,
+    sensing,
+    speed,
+)
 from trundle_core.declare import Brain, Numbers, Reply
 from trundle_core.fixed import clamp
-from trundle_core.protocol import FEEL, FLOOR, NO_NEWS, ORDER, RANGES, SENSES, WHEELS
+from trundle_core.protocol import FEEL, FLOOR, GOAL, NO_NEWS, ORDER, RANGES, SENSES, WHEELS
 
 from . import storage
 from .hardware import Hardware
@@ -95,10 +106,21 @@ class Commands:
         if fields[0]:
             self._memory.store()
 
-    def drive(self, order: Numbers, _rest: bytes) -> None:
-        _, run = self._require_rover()
+    def chart(self, fields: Numbers, rest: bytes) -> None:
         self._require_rest()
-        _check(order)
+        end = fields[0] + len(rest)
+        if end > len(self._memory.chart):
+            raise ValueError("write past the end of the plan")
+        self._memory.brain[parts.FRAME][plan.READY] = self._rehearsing = False
+        self._memory.chart[fields[0] : end] = rest
+
+    def adopt(self, _fields: Numbers, _rest: bytes) -> None:
+        self._require_rest()
+        plan.adopt(self._memory.brain[parts.FRAME], self._memory.chart)
+
+    def drive(self, fields: Numbers, rest: bytes) -> None:
+        _, run = self._require_rover()
+        order = self._order(fields, rest)
         self._rehearsing = False
         if order[ORDER.flags] & protocol.ON_BUTTON:
             self.button_order = order
@@ -113,12 +135,8 @@ class Commands:
 
     def sense(self, _fields: Numbers, _rest: bytes) -> Reply:
         hardware = self._require_no_run()
-        readings = [NO_NEWS] * sensing.SENSORS
         # While jogging there is no time for a sweep: only the counts are wanted then.
-        for sensor, ranger in enumerate(() if hardware.motors.live else hardware.rangers):
-            reading_mm = ranger.read()
-            readings[sensor] = NO_NEWS if reading_mm is None else reading_mm
-            sleep_ms(sensing.SLOT_MS)
+        readings = [NO_NEWS] * sensing.SENSORS if hardware.motors.live else hardware.sweep()
         hardware.left.take_counts()
         hardware.right.take_counts()
         return SENSES(
@@ -150,14 +168,13 @@ class Commands:
         if not hardware.motors.live:
             hardware.motors.on(protocol.SILENCE_MS)
         hardware.motors.renew(protocol.SILENCE_MS)
-        wheels = self._memory.brain[controller.WHEELS]
+        wheels = self._memory.brain[parts.WHEELS]
         hardware.check_battery(wheels)
         most = wheels[speed.MOST]
         hardware.motors.power(clamp(powers[0], -most, most), clamp(powers[1], -most, most))
 
-    def rehearse(self, order: Numbers, _rest: bytes) -> None:
-        self._require_rest()
-        _check(order)
+    def rehearse(self, fields: Numbers, rest: bytes) -> None:
+        order = self._order(fields, rest)
         self._memory.prepare(bool(order[ORDER.flags] & protocol.TRIAL))
         rehearsal.follow(self._memory.brain, order)
         exercise.start(self._scene, order[ORDER.seed])
@@ -193,6 +210,16 @@ class Commands:
     def digest(self, _fields: Numbers, _rest: bytes) -> Reply:
         return (), b"".join(struct.pack("<I", crc) for crc in rehearsal.digest(self._memory.brain))
 
+    def _order(self, fields: Numbers, goals: bytes) -> Numbers:
+        self._require_rest()
+        self._staged = 0
+        order = fields + struct.unpack_from(f"<{len(goals) // GOAL.bytes * GOAL.size}i", goals)
+        if max(abs(field) for field in order) >= rng.PERIOD:
+            raise ValueError("order out of range")
+        if order[ORDER.flags] & protocol.ON_PLAN and not self._memory.plan_crc():
+            raise ValueError("the board has no plan in memory")
+        return order
+
     def _chunk(self, offset: int) -> memoryview:
         if self._path:
             return storage.read(self._path, bytearray(protocol.CHUNK_BYTES), offset)
@@ -207,7 +234,8 @@ class Commands:
             "machine": sys.implementation._machine,
             "fault": "" if self.rover else self.fault,
             "unsaved": self.has_unsaved(),
-            "gyro": gyro.STATES[self._memory.brain[controller.GYRO][gyro.STATE]],
+            "gyro": gyro.STATES[self._memory.brain[parts.GYRO][gyro.STATE]],
+            "plan_crc": self._memory.plan_crc(),
             "gyro_fault": mpu.fault if mpu else "",
             "heap_used": gc.mem_alloc(),
             "heap_free": gc.mem_free(),
@@ -235,8 +263,3 @@ class Commands:
             raise ValueError("no rehearsal has begun")
         self._memory.as_stored = False
         return self._memory.brain
-
-
-def _check(order: Numbers) -> None:
-    if max(abs(field) for field in order) >= rng.PERIOD:
-        raise ValueError("order out of range")

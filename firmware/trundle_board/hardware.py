@@ -1,5 +1,6 @@
 """All of a rover's drivers, made from its setup."""
 
+from time import sleep_ms
 from typing import Any
 
 from machine import Pin
@@ -8,7 +9,8 @@ from micropython import const
 from trundle_core import speed
 from trundle_core.declare import ptr32
 from trundle_core.gyro import NO_RATE
-from trundle_core.protocol import FULL_POWER
+from trundle_core.protocol import FULL_POWER, NO_NEWS
+from trundle_core.sensing import SLOT_MS
 
 from .encoder import Encoder
 from .motors import Motors
@@ -40,6 +42,15 @@ class Hardware:
         self._battery: dict[str, int] | None = setup["battery"]
         if self._battery:
             self._voltmeter = Voltmeter(self._battery["pin"])
+
+    def sweep(self) -> list[int]:
+        """Outside a run: each sensor's reading, or NO_NEWS."""
+        readings = []
+        for ranger in self.rangers:
+            reading_mm = ranger.read()
+            readings.append(NO_NEWS if reading_mm is None else reading_mm)
+            sleep_ms(SLOT_MS)
+        return readings
 
     def rate(self) -> int:
         return self.gyro.read() if self.gyro else NO_RATE

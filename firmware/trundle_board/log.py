@@ -4,7 +4,7 @@ import struct
 
 from micropython import const
 
-from trundle_core import controller, odometry
+from trundle_core import controller, odometry, parts
 from trundle_core.declare import Brain
 from trundle_core.protocol import RECORD
 from trundle_core.sensing import range_mm
@@ -18,7 +18,7 @@ class Log:
         self.count = 0
 
     def add(self, brain: Brain, elapsed_ms: int) -> None:
-        pose, senses = brain[controller.POSE], brain[controller.SENSES]
+        pose, senses = brain[parts.POSE], brain[parts.SENSES]
         # Spelled out, because unpacking a sequence of arguments allocates.
         struct.pack_into(
             RECORD.format,

@@ -1,8 +1,9 @@
 """The brain, and how the policy in it stands to the stored one."""
 
+import json
 from typing import Any
 
-from trundle_core import controller, image
+from trundle_core import controller, image, parts, plan, protocol
 
 from . import storage
 
@@ -10,8 +11,10 @@ from . import storage
 class Memory:
     def __init__(self, setup: dict[str, Any]) -> None:
         self.brain = controller.create(setup)
-        # Every image passes through here. Asked for later, so large a block might not be found.
-        self.buffer = bytearray(image.MAX_BYTES)
+        # Every image passes through here, at rest, when the flood's table is not in use.
+        arrays: Any = self.brain
+        self.buffer: bytearray = arrays[parts.VALUES]
+        self.chart: bytearray = arrays[parts.CHART]
         self.stored_crc = image.checksum(storage.read(storage.POLICY, self.buffer))
         self._loaded = False
         self.as_stored = False  # cleared by whoever changes the brain's policy
@@ -30,6 +33,22 @@ class Memory:
     def load(self, data: memoryview) -> None:
         image.load(self.brain, data)
         self._loaded, self.as_stored, self.unsaved = True, False, ""
+
+    def recall_plan(self) -> dict[str, Any] | None:
+        """Load the deployed plan, if there is one, and return its places and its errand."""
+        if not storage.exists(protocol.PLAN_FILE):
+            return None
+        frame = self.brain[parts.FRAME]
+        self.chart[0] = 0  # so that a file that cannot be read is no plan
+        storage.read(protocol.PLAN_FILE, self.chart)
+        plan.adopt(frame, self.chart)
+        notes: dict[str, Any] = json.loads(self.chart[frame[plan.NOTES_AT] : frame[plan.NOTES_END]])
+        return notes
+
+    def plan_crc(self) -> int:
+        frame = self.brain[parts.FRAME]
+        end = frame[plan.NOTES_END] + 4
+        return image.checksum(memoryview(self.chart)[:end]) if frame[plan.READY] else 0
 
     def dump(self) -> memoryview:
         return image.dump(self.brain, self.buffer)

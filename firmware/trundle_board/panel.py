@@ -13,6 +13,7 @@ _BLINK_SHIFT = const(7)  # 128 ms
 _PATTERN_STEPS = const(32)
 _LIT_STEPS = const(24)
 _SIX_BLINKS = const(0x333333)
+_LONG_BLINKS = const(0x3F3F3F)
 
 # Patterns of 32 steps, as bit masks over the first 24; the rest are dark.
 READY = const(0x000001)
@@ -22,6 +23,10 @@ DRIVING = const(-1)
 
 def blinks(count: int) -> int:
     return _SIX_BLINKS & ((1 << 4 * count) - 1)
+
+
+def long_blinks(count: int) -> int:
+    return _LONG_BLINKS & ((1 << 8 * count) - 1)
 
 
 class Panel:

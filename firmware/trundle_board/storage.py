@@ -35,9 +35,16 @@ def write(path: str, *parts: bytes | bytearray | memoryview) -> None:
         raise OSError("the board's flash " + cause)
 
 
+def exists(path: str) -> bool:
+    try:
+        return bool(os.stat(path))
+    except OSError:
+        return False
+
+
 def remove(path: str) -> None:
     try:
-        os.stat(path)  # which, unlike removing, does not freeze the processor
-        os.remove(path)
+        if exists(path):  # which, unlike removing, does not freeze the processor
+            os.remove(path)
     except OSError:
         pass

@@ -1,4 +1,4 @@
-"""The whole path with no hardware: train, deploy, drive, verify, learn a route, report."""
+"""The whole path with no hardware: train, deploy, drive, verify, learn a route, run an errand."""
 
 import tempfile
 from collections.abc import Callable
@@ -41,6 +41,7 @@ class Demo:
     drive: Run
     parity: Parity
     episodes: list[Run]
+    errand: Run
     picture: Path
     report: Path
 
@@ -69,24 +70,31 @@ def run_demo(
     if training.interrupted:
         raise KeyboardInterrupt
 
-    room, trap = load_ground("lounge"), load_ground("trap")
+    room, trap, flat = map(load_ground, ("lounge", "trap", "home:1"))
     task = plan_task(trap, load_rover())
     with tempfile.TemporaryDirectory() as flash, closing(VirtualBoard(Path(flash), room)) as port:
         with stage("Deploying to a virtual board, with mpremote", None):
             deployment = deploy(port, policy, name="demo", unsafe=True)  # no real rover is at risk
         board = deployment.board
+        radius_m = board.rover().body.radius_m
         with stage("Driving there for ten minutes, in a room that it has never seen", None):
-            (setup,) = draw_setups(room, board.rover().body.radius_m, seed=seed, start=room.start)
+            (setup,) = draw_setups(room, radius_m, seed=seed, start=room.start)
             drive, _ = drive_on_board(board, setup)
         with stage("Checking that the board decides as the simulator does", _VERIFIED) as step:
             parity = verify(board, policy, _VERIFIED, seed, lambda count: step(by=count))
         with stage("Learning a route out of a trap, on the board", None):
             learner = BoardLearner(board, begun(policy, trap, task), seed)
             episodes = [learner.episode(trap, task) for _ in range(_EPISODES)]
+        with stage("Going to the kitchen and back, with a plan that lacks the chairs", None):
+            (setup,) = draw_setups(
+                flat, radius_m, seed=seed, start="dock", goal="dock", via=["kitchen"], plan=flat
+            )
+            board.try_out(policy)
+            errand, _ = drive_on_board(board, setup)
 
     assert drive.trace is not None
     outputs.write(log, outputs.TRACE, trace_csv(drive.trace))
-    plots.save_figure(_figure(room, drive, trap, episodes, training.history), picture)
+    plots.save_figure(_figure(room, drive, trap, episodes, flat, errand, training.history), picture)
     facts = {
         "Driven by": deployment.runtime,
         "Board against simulator": f"{parity.mismatches} mismatches in {parity.decisions:,}",
@@ -96,8 +104,8 @@ def run_demo(
         Results(
             "The Trundle demo",
             policy,
-            grounds=[room, trap],
-            runs=[drive, episodes[0], episodes[-1]],
+            grounds=[room, trap, flat],
+            runs=[drive, episodes[0], episodes[-1], errand],
             beside=beside,
             history=training.history,
             goal=task.goal,
@@ -105,14 +113,25 @@ def run_demo(
         ),
         report,
     )
-    return Demo(policy, deployment.runtime, drive, parity, episodes, picture, report)
+    return Demo(policy, deployment.runtime, drive, parity, episodes, errand, picture, report)
 
 
 def _figure(
-    room: Ground, drive: Run, trap: Ground, episodes: list[Run], history: list[Generation]
+    room: Ground,
+    drive: Run,
+    trap: Ground,
+    episodes: list[Run],
+    flat: Ground,
+    errand: Run,
+    history: list[Generation],
 ) -> Figure:
-    figure = Figure(figsize=(13, 4.3), layout="constrained")
-    curve, driven, routed = figure.subplots(1, 3, width_ratios=[0.8, 1.1, 1.1])
+    figure = Figure(figsize=(12, 9), layout="constrained")
+    (toured, driven), (routed, curve) = figure.subplots(2, 2, height_ratios=[1.2, 1])
+    assert errand.trace is not None and errand.beliefs is not None
+    plots.draw_ground(toured, flat, flat.start)
+    plots.draw_path(toured, errand.trace, errand.crashed)
+    plots.draw_beliefs(toured, errand.beliefs)
+    toured.set_title(f"To the kitchen and back: {errand.end_words}, after {errand.path_m:.0f} m")
     plots.draw_learning_curve(curve, history)
     plots.draw_ground(driven, room, room.start)
     assert drive.trace is not None
@@ -125,7 +144,7 @@ def _figure(
         label = f"episode {number}: {run.path_m:.1f} m"
         routed.plot(run.trace["x_m"], run.trace["y_m"], color=colour, label=label)
     routed.set_title("It learned a route")
-    for axes in (driven, routed):
+    for axes in (toured, driven, routed):
         axes.legend(
             loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=4, fontsize=8, frameon=False
         )

@@ -26,7 +26,7 @@ from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.rewards import DRIVING, reward
 from trundle.sim.run import believed_pose
 from trundle.sim.simulation import Simulation
-from trundle_core import actions, controller, pilot, protocol, reflex, rng, sensing
+from trundle_core import actions, controller, parts, pilot, protocol, reflex, rng, sensing
 from trundle_core.settings import ONE
 
 try:
@@ -73,7 +73,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         slots_in(seconds)  # which refuses a length that cannot be
         self._seconds, self._simulation = seconds, Simulation(Policy(), self.rover, noise)
         self._body, self._brain = self._simulation.body, self._simulation.brain
-        self._status, self._senses = self._brain[controller.STATUS], self._brain[controller.SENSES]
+        self._status, self._senses = self._brain[parts.STATUS], self._brain[parts.SENSES]
         self._going, self._over = False, True
         self.action_space = gymnasium.spaces.Discrete(actions.RULE_ACTIONS)
         self.observation_space = gymnasium.spaces.Box(0, sensing.FAR_MM / 1000, (sensing.SENSORS,))
@@ -103,7 +103,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         if self._over:
             info["run"] = replace(self.run(), trace=None)
             terminated = bool(
-                self._body["contact"] or self._status[controller.ENDED] == protocol.ARRIVED
+                self._body["contact"] or self._status[parts.ENDED] == protocol.ARRIVED
             )
         return self._observe(), earned, terminated, self._over and not terminated, info
 
@@ -123,7 +123,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
             self._going = self._simulation.advance()
 
     def _let_reflex_finish(self) -> None:
-        memory = self._brain[controller.REFLEX]
+        memory = self._brain[parts.REFLEX]
         while self._going and (reflex.alarmed(memory, self._senses) or memory[reflex.GLANCING] > 1):
             self._obey(actions.AHEAD)
 
@@ -135,7 +135,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         return {
             "state": int(self._senses[sensing.STATE]),
             "reinforcement": sensing.reinforcement(self._senses) / ONE,
-            "reflex_firings": int(self._status[controller.FAILURES]),
+            "reflex_firings": int(self._status[parts.FAILURES]),
         }
 
 
@@ -171,12 +171,12 @@ class RouteEnv(DriveEnv):
         )
 
     def _act(self, action: int) -> float:
-        (place_before, _), firings = self._believed(), self._status[controller.FAILURES]
+        (place_before, _), firings = self._believed(), self._status[parts.FAILURES]
         self._obey(action)
         self._let_reflex_finish()
         (place_now, _), goal = self._believed(), complex(*self.task.goal)
         nearer_m = abs(goal - place_before) - abs(goal - place_now)
-        bumps = int(self._status[controller.FAILURES] - firings)
+        bumps = int(self._status[parts.FAILURES] - firings)
         outcome_m = 0.0 if self._going else _OUTCOME_M.get(self.run().end, 0.0)
         driven_m = abs(place_now - place_before)
         return float(pilot.reward(nearer_m, driven_m / 2, bumps, _BUMP_M) + outcome_m)

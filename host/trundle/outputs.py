@@ -46,6 +46,7 @@ ROVER = Kind(
 )
 TRACE = Kind("trace", lambda data: data.startswith(b"t_s,x_m,y_m,heading_deg,action,"))
 LOG = TRACE._replace(noun="log", precious=True)
+BELIEFS = Kind("list of beliefs", lambda data: data.startswith(b"thought_x_m,"))
 DECISIONS = Kind("list of decisions", lambda data: data.startswith(b"row,action,layer"))
 REPORT = Kind("report", lambda data: b"Trundle</title>" in data, (".html", ".htm"))
 PICTURE = Kind("picture", lambda data: b"Matplotlib" in data, (".png", ".svg", ".pdf"))

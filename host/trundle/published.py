@@ -10,7 +10,7 @@ from trundle.errors import InputError
 from trundle.policy import Learning, Policy, Rule
 from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
-from trundle_core import actions, controller, lcs, rng
+from trundle_core import actions, lcs, parts, rng
 from trundle_core.declare import ptr32
 from trundle_core.settings import LCS, MAX_RULES, ONE
 
@@ -52,7 +52,7 @@ def random_policy(size: int, random: np.random.Generator) -> Policy:
 def random_engine(learning: Learning, random: np.random.Generator) -> ptr32:
     """The core's rule array, holding a random population with these settings."""
     policy = replace(random_policy(learning.population, random), learning=learning)
-    return make_brain(policy, load_rover())[controller.RULES]
+    return make_brain(policy, load_rover())[parts.RULES]
 
 
 def breed(policy: Policy, random: np.random.Generator, breeding: Breeding = PUBLISHED) -> Policy:

@@ -25,16 +25,29 @@ FSL = _layers.named("fsl")
 TUTOR = _layers.named("tutor")  # a person, or a learner outside the core
 LAYER_NAMES = _layers.names
 
+# On a plan, why FSλL chose as it did.
+_reasons = Layout()
+FOLLOWING = _reasons.named("following")
+DODGING = _reasons.named("dodging")
+LOOKING = _reasons.named("looking")
+KEEPING_OUT = _reasons.named("keeping out")
+REASON_NAMES = _reasons.names
+
 
 @inline
-def decision(layer: int, action: int) -> int:
-    """Both in one byte, as logs and the link hold them."""
-    return layer << 4 | action
+def decision(layer: int, action: int, reason: int) -> int:
+    """All in one byte, as logs and the link hold them."""
+    return reason << 6 | layer << 4 | action
+
+
+@inline
+def reason_of(byte: int) -> int:
+    return byte >> 6
 
 
 @inline
 def layer_of(byte: int) -> int:
-    return byte >> 4
+    return byte >> 4 & 3
 
 
 @inline

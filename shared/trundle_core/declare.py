@@ -20,7 +20,9 @@ class ptr32(Protocol):  # noqa: N801 (viper knows it by this name)
     def __len__(self) -> int: ...
 
 
-Brain = tuple[ptr32, ...]  # all that a rover knows; `controller` says which array is which
+ptr8 = ptr32  # an array of bytes. On the host, mask one before shifting it, or it stays unsigned.
+
+Brain = tuple[ptr32, ...]  # all that a rover knows; `parts` says which array is which
 Numbers = tuple[int, ...]  # a message's fields
 Reply = tuple[Numbers, bytes | bytearray | memoryview]
 

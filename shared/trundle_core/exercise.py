@@ -5,7 +5,7 @@ The counts and the gyro follow the wheels, give or take. Now and then come an ed
 wheel jammed or the view frozen, and a gyro that gives nothing or nonsense.
 """
 
-from . import controller, gyro, rng, sensing
+from . import controller, gyro, parts, rng, sensing
 from .declare import Brain, Layout, const, ptr32
 from .native import inline, jit, words
 
@@ -50,9 +50,9 @@ def next_decision(brain: Brain, scene: ptr32) -> int:
 
     A run that has ended begins again.
     """
-    if brain[controller.STATUS][controller.ENDED]:
+    if brain[parts.STATUS][parts.ENDED]:
         controller.repeat(brain, rng.draw(scene) - 1)
-    senses = brain[controller.SENSES]
+    senses = brain[parts.SENSES]
     while True:
         wobble, luck = rng.draw(scene), rng.draw(scene)
         if scene[_SPELL]:
@@ -76,6 +76,7 @@ def next_decision(brain: Brain, scene: ptr32) -> int:
         if deciding:
             controller.decide(brain)
         controller.regulate(brain, left, right)
+        controller.think(brain)
         if deciding:
             return controller.decision(brain)
 

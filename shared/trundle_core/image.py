@@ -6,14 +6,16 @@ Viper checks no bounds, so `check` refuses whatever could lead an engine out of 
 import struct
 from binascii import crc32
 
-from . import controller, fsl, fsl_image, lcs, sensing
+from . import fsl, fsl_image, lcs, lessons, lessons_image, parts, plan, sensing
 from .actions import RULE_ACTIONS
 from .declare import Brain, Fields, const
 from .settings import LCS_LIMITS, MAX_RULES, ONE
 
-# An image has the first version that can hold it. The second adds the route's ground.
+# An image has the first version that can hold it. The second adds the route's ground, and the
+# third adds lessons too.
 _PLAIN = const(1)
 _WITH_GROUND = const(2)
+_WITH_LESSONS = const(3)
 
 _MAGIC = const(int.from_bytes(b"TRPL", "little"))
 _HEAD = Fields(
@@ -24,7 +26,13 @@ _RULE = Fields("care:H value:H action_and_strength:I baseline:H")
 _STRENGTH_BITS = const(24)
 _WORD = Fields("word:I")  # the ground, or the CRC that ends the image
 
-MAX_BYTES = const(_HEAD.bytes + MAX_RULES * _RULE.bytes + fsl_image.MAX_BYTES + 2 * _WORD.bytes)
+MAX_BYTES = const(
+    _HEAD.bytes
+    + MAX_RULES * _RULE.bytes
+    + fsl_image.MAX_BYTES
+    + lessons_image.MAX_BYTES
+    + 2 * _WORD.bytes
+)
 
 
 def checksum(data: bytes | memoryview) -> int:
@@ -34,12 +42,15 @@ def checksum(data: bytes | memoryview) -> int:
 
 def dump(brain: Brain, buffer: bytearray) -> memoryview:
     """The brain's policy, with all that it has learned, in a buffer of MAX_BYTES."""
-    rules, fuzzy = brain[controller.RULES], brain[controller.FUZZY_RULES]
+    rules, fuzzy = brain[parts.RULES], brain[parts.FUZZY_RULES]
     count = int(rules[lcs.COUNT])
+    version = _WITH_GROUND if fuzzy[fsl.GROUND] else _PLAIN
+    if lessons.next_learned(brain[parts.LESSONS], 0, 1) < plan.MAX_PLACES:
+        version = _WITH_LESSONS
     head = _HEAD(
         magic=_MAGIC,
-        version=_WITH_GROUND if fuzzy[fsl.GROUND] else _PLAIN,
-        levels_mm=sensing.levels(brain[controller.SENSES]),
+        version=version,
+        levels_mm=sensing.levels(brain[parts.SENSES]),
         settings=[rules[setting] for setting in range(lcs.SETTINGS)],
         rules=count,
     )
@@ -48,10 +59,12 @@ def dump(brain: Brain, buffer: bytearray) -> memoryview:
         care, value, action, strength, baseline = lcs.row(rules, number)
         both = action << _STRENGTH_BITS | strength
         struct.pack_into(_RULE.format, buffer, _rules_end(number), care, value, both, baseline)
-    end = fsl_image.dump(fuzzy, brain[controller.ROUTE], buffer, _rules_end(count))
-    if fuzzy[fsl.GROUND]:
+    end = fsl_image.dump(fuzzy, brain[parts.ROUTE], buffer, _rules_end(count))
+    if version >= _WITH_GROUND:
         struct.pack_into(_WORD.format, buffer, end, fuzzy[fsl.GROUND])
         end += _WORD.bytes
+    if version == _WITH_LESSONS:
+        end = lessons_image.dump(brain[parts.LESSONS], buffer, end)
     struct.pack_into(_WORD.format, buffer, end, crc32(memoryview(buffer)[:end]))
     return memoryview(buffer)[: end + _WORD.bytes]
 
@@ -64,12 +77,14 @@ def check(data: memoryview) -> None:
     if checksum(data) != crc32(data[:end]):
         raise ValueError("policy checksum is wrong")
     head = struct.unpack_from(_HEAD.format, data)
-    if head[_HEAD.version] == _WITH_GROUND:
+    if not _PLAIN <= head[_HEAD.version] <= _WITH_LESSONS:
+        raise ValueError("policy is from a newer Trundle")
+    if head[_HEAD.version] == _WITH_LESSONS:
+        end = max(lessons_image.check(data, end), _HEAD.bytes)
+    if head[_HEAD.version] >= _WITH_GROUND:
         if _word_before(data, end) > fsl.MAX_GROUND:
             raise ValueError("policy has a route setting out of range")
         end -= _WORD.bytes
-    elif head[_HEAD.version] != _PLAIN:
-        raise ValueError("policy is from a newer Trundle")
     if head[_HEAD.rules] > MAX_RULES:
         raise ValueError("policy has the wrong length")
     fsl_image.check(data, _rules_end(head[_HEAD.rules]), end)
@@ -87,15 +102,20 @@ def check(data: memoryview) -> None:
 def load(brain: Brain, data: memoryview) -> None:
     """Replace the brain's policy, or raise ValueError and change nothing."""
     check(data)
-    rules, fuzzy = brain[controller.RULES], brain[controller.FUZZY_RULES]
+    rules, fuzzy = brain[parts.RULES], brain[parts.FUZZY_RULES]
     head = struct.unpack_from(_HEAD.format, data)
-    sensing.set_levels(brain[controller.SENSES], head[_HEAD.levels_mm : _HEAD.settings])
+    sensing.set_levels(brain[parts.SENSES], head[_HEAD.levels_mm : _HEAD.settings])
     for setting in range(lcs.SETTINGS):
         rules[setting] = head[_HEAD.settings + setting]
     lcs.fill(rules, (_rule(data, number) for number in range(head[_HEAD.rules])))
-    fsl_image.load(fuzzy, brain[controller.ROUTE], data, _rules_end(head[_HEAD.rules]))
-    if head[_HEAD.version] == _WITH_GROUND:
-        fuzzy[fsl.GROUND] = _word_before(data, len(data) - _WORD.bytes)
+    fsl_image.load(fuzzy, brain[parts.ROUTE], data, _rules_end(head[_HEAD.rules]))
+    lessons.forget(brain[parts.LESSONS])
+    start = end = len(data) - _WORD.bytes
+    if head[_HEAD.version] == _WITH_LESSONS:
+        start = lessons_image.check(data, end)
+        lessons_image.load(brain[parts.LESSONS], data, start, end)
+    if head[_HEAD.version] >= _WITH_GROUND:
+        fuzzy[fsl.GROUND] = _word_before(data, start)
 
 
 def _word_before(data: bytes | memoryview, end: int) -> int:

@@ -60,6 +60,14 @@ def begin(motion: ptr32, action: int) -> int:
 
 
 @micropython.viper
+def trim(motion: ptr32, turn: int) -> int:
+    """After `begin`, going ahead: hold a heading that is a little to one side."""
+    motion[_HOLDING] = 1
+    motion[_TURNED] = clamp(0 - turn, -_MAX_HOLD, _MAX_HOLD)
+    return 0
+
+
+@micropython.viper
 def advance(motion: ptr32, turned: int) -> bool:
     """Count a slot in which the rover `turned`. Return whether the action is complete."""
     turned += motion[_TURNED]

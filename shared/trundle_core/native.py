@@ -7,7 +7,7 @@ On a board, `@micropython.viper` is machine code, `@jit` and `@hot` are plain by
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,9 +15,9 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
-from .declare import ptr32
+from .declare import ptr8, ptr32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -79,7 +79,14 @@ class Compiler:
                 dispatcher._cache = _Cache(function, self._folder.name)
         finally:
             settings.CACHE_DIR = theirs
-        return cast(Function, dispatcher)
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            return dispatcher(*arguments)
+
+        # Compiled callers get a copy with no entry from Python, which takes far less compiling.
+        overload(call, jit_options=self._options, strict=False)(lambda *_: function)
+        return cast(Function, call)
 
 
 class _MicroPython:
@@ -100,3 +107,7 @@ def inline(function: Function) -> Function:
 
 def words(count: int) -> ptr32:
     return cast(ptr32, np.zeros(count, np.int32))
+
+
+def octets(count: int) -> ptr8:
+    return cast(ptr8, np.zeros(count, np.uint8))

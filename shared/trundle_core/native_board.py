@@ -8,3 +8,6 @@ def words(count: int) -> array[int]:
     for index in range(count):
         zeros[index] = 0
     return zeros
+
+
+octets = bytearray

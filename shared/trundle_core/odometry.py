@@ -11,7 +11,7 @@ from .native import inline, micropython, words
 TURN = const(65536)
 PATH_WRAP_MM = const(1 << 23)
 
-_SINE_BITS = const(14)
+SINE_BITS = const(14)
 _FINE = const(10)
 FINE_TURN = const(TURN << _FINE)
 _HEADING_MASK = const(FINE_TURN - 1)
@@ -52,7 +52,7 @@ def create(left_count_nm: int, right_count_nm: int, track_um: int) -> ptr32:
     # sin(a + d) = 2 cos(d) sin(a) - sin(a - d), in integers: floats differ between the two sides.
     now, then = 0, _STEP_SINE
     for at in range(_SINES, _array.size):
-        pose[at] = _nearest(now << _SINE_BITS, _BILLION)
+        pose[at] = _nearest(now << SINE_BITS, _BILLION)
         now, then = then, 2 * _STEP_COSINE * then // _BILLION - now
     return pose
 
@@ -62,7 +62,18 @@ def _nearest(dividend: int, divisor: int) -> int:
 
 
 @inline
-def _sine(pose: ptr32, at: int, part: int) -> int:
+def sine(pose: ptr32, angle: int) -> int:
+    """Of an angle from 0 to a turn and a quarter."""
+    return _between(pose, _SINES + (angle >> _STEP_BITS), angle & ((1 << _STEP_BITS) - 1))
+
+
+@inline
+def cosine(pose: ptr32, angle: int) -> int:
+    return sine(pose, angle + TURN // 4)
+
+
+@inline
+def _between(pose: ptr32, at: int, part: int) -> int:
     return pose[at] + ((pose[at + 1] - pose[at]) * part >> _STEP_BITS)
 
 
@@ -85,11 +96,8 @@ def update(pose: ptr32, left: int, right: int) -> int:
     pose[TURNED] = turned
     travel = rounded_shift(left * pose[_LENGTHS] + right * pose[_LENGTHS + 1], _COUNT_FINE + 1)
     midway = ((pose[_HEADING] + (turned >> 1)) & _HEADING_MASK) >> _FINE
-    at = _SINES + (midway >> _STEP_BITS)
-    part = midway & ((1 << _STEP_BITS) - 1)
-    pose[_Y] = wrap(pose[_Y] + rounded_shift(travel * _sine(pose, at, part), _SINE_BITS), _FARTHEST)
-    at += _STEPS // 4
-    pose[_X] = wrap(pose[_X] + rounded_shift(travel * _sine(pose, at, part), _SINE_BITS), _FARTHEST)
+    pose[_X] = wrap(pose[_X] + rounded_shift(travel * cosine(pose, midway), SINE_BITS), _FARTHEST)
+    pose[_Y] = wrap(pose[_Y] + rounded_shift(travel * sine(pose, midway), SINE_BITS), _FARTHEST)
     pose[_HEADING] = (pose[_HEADING] + turned) & _HEADING_MASK
     pose[_PATH] = (pose[_PATH] + travel) & ((PATH_WRAP_MM << _PER_MM) - 1)
     return rounded_shift(turned, _FINE)
@@ -98,6 +106,14 @@ def update(pose: ptr32, left: int, right: int) -> int:
 @micropython.viper
 def correct(pose: ptr32, fine_angle: int) -> int:
     pose[_HEADING] = (pose[_HEADING] + fine_angle) & _HEADING_MASK
+    return 0
+
+
+@micropython.viper
+def shift(pose: ptr32, east_mm: int, north_mm: int, angle: int) -> int:
+    pose[_X] = wrap(pose[_X] + (east_mm << _PER_MM), _FARTHEST)
+    pose[_Y] = wrap(pose[_Y] + (north_mm << _PER_MM), _FARTHEST)
+    pose[_HEADING] = (pose[_HEADING] + (angle << _FINE)) & _HEADING_MASK
     return 0
 
 

@@ -36,11 +36,8 @@ _LONGEST_TRAVEL_MM = const(8191)  # between two decisions
 _BLOCKED_EXCESS = const(8)  # a best route that proves longer by one part in so many is blocked
 _FAILED_EXCESS = const(4)  # and an episode that never arrives counts as this much longer
 
-# The task, as `aim` was given it.
+# The task.
 _array = Layout()
-START_X = _array.word()
-START_Y = _array.word()
-START_HEADING = _array.word()
 GOAL_X = _array.word()
 GOAL_Y = _array.word()
 RADIUS_MM = _array.word()
@@ -54,7 +51,7 @@ _Y = _array.word()
 _HEADING = _array.word()
 _PATH_MM = _array.word()
 TRAVEL_MM = _array.word()  # since the last decision
-_DISTANCE_MM = _array.word()
+DISTANCE_MM = _array.word()
 _HALTS = _array.word()
 STRAYED = _array.word()  # the learner or a tutor has left the best route in this episode
 _BAULKS = _array.word()
@@ -66,8 +63,9 @@ _FROM_X = _array.word()
 _FROM_Y = _array.word()
 _FROM_HEADING = _array.word()
 _FROM_DISTANCE_MM = _array.word()
-_STRIDE_MM = _array.word()
-_DECISIONS = _array.word()
+STRIDE_MM = _array.word()
+DECISIONS = _array.word()
+GAINED_MM = _array.word()  # along the plan's way
 OVERRULED = _array.word()  # decisions that the LCS or a tutor made
 BUMPS = _array.word()
 _WORDS = _array.size
@@ -95,9 +93,15 @@ def reset(episode: ptr32) -> None:
 
 
 @jit
-def begin(episode: ptr32, rules: ptr32, route: ptr32, pose: ptr32, learning: int) -> None:
-    """Begin the task that the array holds. Learning for a new goal forgets the old one."""
+def take_up(episode: ptr32, pose: ptr32) -> None:
+    """Take up the task that the array holds, from here."""
+    episode[_PATH_MM] = odometry.path_mm(pose)
     locate(episode, pose)
+
+
+@jit
+def begin(episode: ptr32, rules: ptr32, route: ptr32, learning: int) -> None:
+    """After `take_up`, with no plan. Learning for a new goal forgets the old one."""
     moved_mm = abs(rules[fsl.GOAL_X] - episode[GOAL_X]) + abs(rules[fsl.GOAL_Y] - episode[GOAL_Y])
     familiar = rules[fsl.SPACING_MM] > 0 and moved_mm <= SAME_GOAL_MM
     if learning and not familiar:
@@ -105,7 +109,7 @@ def begin(episode: ptr32, rules: ptr32, route: ptr32, pose: ptr32, learning: int
         trail.forget(route)
         rules[fsl.GOAL_X] = episode[GOAL_X]
         rules[fsl.GOAL_Y] = episode[GOAL_Y]
-        spacing_mm = max(episode[_DISTANCE_MM] // (fsl.PLACE_SETS // 2), _FINEST_SPACING_MM)
+        spacing_mm = max(episode[DISTANCE_MM] // (fsl.PLACE_SETS // 2), _FINEST_SPACING_MM)
         rules[fsl.SPACING_MM] = min(spacing_mm, _COARSEST_SPACING_MM)
     episode[_LEARNING] = learning
     episode[_FAMILIAR] = 1 if familiar or learning else 0
@@ -119,13 +123,13 @@ def locate(episode: ptr32, pose: ptr32) -> None:
     episode[_X] = min(max(odometry.x_mm(pose) - episode[GOAL_X], -MAX_REACH_MM), MAX_REACH_MM)
     episode[_Y] = min(max(odometry.y_mm(pose) - episode[GOAL_Y], -MAX_REACH_MM), MAX_REACH_MM)
     episode[_HEADING] = odometry.heading(pose)
-    episode[_DISTANCE_MM] = plane.hypotenuse(episode[_X], episode[_Y])
+    episode[DISTANCE_MM] = plane.hypotenuse(episode[_X], episode[_Y])
     travel_mm = (odometry.path_mm(pose) - episode[_PATH_MM]) % odometry.PATH_WRAP_MM
     if travel_mm > _LONGEST_TRAVEL_MM:
         travel_mm = 0  # a spin has crept backward
     episode[TRAVEL_MM] = travel_mm
     episode[_PATH_MM] = odometry.path_mm(pose)
-    episode[_STRIDE_MM] += travel_mm
+    episode[STRIDE_MM] += travel_mm
 
 
 @jit
@@ -135,9 +139,9 @@ def supervise(episode: ptr32, pose: ptr32, decisions: int, halted: bool) -> int:
     Odometry drifts, so the rover makes for the middle of the goal. Each decision inside the goal
     that gets it no nearer makes it less particular.
     """
-    last_mm = episode[_DISTANCE_MM]
+    last_mm = episode[DISTANCE_MM]
     locate(episode, pose)
-    distance_mm, radius_mm = episode[_DISTANCE_MM], episode[RADIUS_MM]
+    distance_mm, radius_mm = episode[DISTANCE_MM], episode[RADIUS_MM]
     if distance_mm <= radius_mm:
         if distance_mm >= last_mm:
             episode[_BAULKS] += 1
@@ -151,12 +155,10 @@ def supervise(episode: ptr32, pose: ptr32, decisions: int, halted: bool) -> int:
 
 @jit
 def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random: ptr32) -> None:
-    """Count a decision and, once a stride is complete, learn from it and choose the next."""
+    """Once a stride is complete, learn from it and choose the next."""
     if episode[_LEARNING]:
         trail.extend(route, _cm(episode[_X]), _cm(episode[_Y]))
-    episode[_DECISIONS] += 1
-    striding = episode[_STRIDE_MM] < rules[FSL.stride_mm] and episode[_DECISIONS] < _LONGEST_STRIDE
-    if episode[STEPS] and striding:
+    if striding(episode, rules):
         return
     learning = episode[_LEARNING] and episode[STEPS]
     last_mm = _mark(episode, rules, route) if learning else 0
@@ -170,22 +172,35 @@ def advance(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, random:
         if learning:
             next_mm = fsl.value(rules, proposed if table_one else action)
             fsl.learn(rules, _reward_mm(episode, rules), next_mm, last_mm)
+    episode[STRAYED] |= action
+    begin_step(episode, action)
+
+
+@jit
+def striding(episode: ptr32, rules: ptr32) -> bool:
+    """Count a decision, and return whether the step in hand goes on."""
+    episode[DECISIONS] += 1
+    short = episode[STRIDE_MM] < rules[FSL.stride_mm] and episode[DECISIONS] < _LONGEST_STRIDE
+    return short and episode[STEPS] > 0
+
+
+@jit
+def begin_step(episode: ptr32, action: int) -> None:
     episode[STEPS] += 1
     episode[_ACTION] = action
-    episode[STRAYED] |= action
     episode[_FROM_X] = episode[_X]
     episode[_FROM_Y] = episode[_Y]
     episode[_FROM_HEADING] = episode[_HEADING]
-    episode[_FROM_DISTANCE_MM] = episode[_DISTANCE_MM]
-    for at in range(_STRIDE_MM, _WORDS):
+    episode[_FROM_DISTANCE_MM] = episode[DISTANCE_MM]
+    for at in range(STRIDE_MM, _WORDS):
         episode[at] = 0
 
 
 @jit
 def steer(episode: ptr32, rules: ptr32, route: ptr32, steering: ptr32, leftward_mm: int) -> int:
     """The core's action that best keeps to this step's bearing or, in the goal, to its middle."""
-    if episode[_DISTANCE_MM] <= episode[RADIUS_MM]:
-        wanted = plane.turn(episode[_HEADING], _homeward(episode))
+    if episode[DISTANCE_MM] <= episode[RADIUS_MM]:
+        wanted = plane.turn(episode[_HEADING], homeward(episode))
     else:
         wanted = plane.turn(episode[_HEADING], _bearing(episode, rules, route, episode[_ACTION]))
     if rules[FSL.prior]:
@@ -250,7 +265,7 @@ def _mark(episode: ptr32, rules: ptr32, route: ptr32) -> int:
     If others made most of its decisions, its action is the one nearest to where they drove.
     """
     taken = episode[_ACTION]
-    if 2 * episode[OVERRULED] > episode[_DECISIONS]:
+    if 2 * episode[OVERRULED] > episode[DECISIONS]:
         driven = plane.bearing(episode[_X] - episode[_FROM_X], episode[_Y] - episode[_FROM_Y])
         least = plane.HALF_TURN
         for action in range(RULE_ACTIONS):
@@ -265,9 +280,9 @@ def _mark(episode: ptr32, rules: ptr32, route: ptr32) -> int:
 def _reward_mm(episode: ptr32, rules: ptr32) -> int:
     """The paper's inputs do not tell where the goal is, so with them nothing is gained on it."""
     gained_mm = (
-        episode[_FROM_DISTANCE_MM] - episode[_DISTANCE_MM] if rules[FSL.inputs] == PLACE else 0
+        episode[_FROM_DISTANCE_MM] - episode[DISTANCE_MM] if rules[FSL.inputs] == PLACE else 0
     )
-    return int(reward(gained_mm, episode[_STRIDE_MM], episode[BUMPS], rules[FSL.bump_mm]))
+    return int(reward(gained_mm, episode[STRIDE_MM], episode[BUMPS], rules[FSL.bump_mm]))
 
 
 @jit
@@ -280,9 +295,9 @@ def _bearing(episode: ptr32, rules: ptr32, route: ptr32, action: int) -> int:
         at = trail.lead(route, x, y, episode[STRAYED])
         if at:
             return plane.bearing(route[at] - x, route[at + 1] - y)
-    return _homeward(episode) + steps * _DETOUR_STEP
+    return homeward(episode) + steps * _DETOUR_STEP
 
 
 @jit
-def _homeward(episode: ptr32) -> int:
+def homeward(episode: ptr32) -> int:
     return plane.bearing(-episode[_X], -episode[_Y])

@@ -12,6 +12,7 @@ STATUS = Fields(
     "state:B first:I decisions:I x_mm:i y_mm:i heading:H elapsed_ms:I failures:I path_mm:i "
     "worst_slot_us:H start_ticks_ms:I"
 )
+GOAL = Fields("x_mm:i y_mm:i")  # each after the first follows an ORDER
 SENSES = Fields("readings_mm:8i raw:8i counts:2i battery_mv:i button:B")
 RANGES = Fields("ranges_mm:8H")
 SLOT = Fields("readings_mm:8H left_counts:h right_counts:h")
@@ -43,6 +44,8 @@ COMMANDS = const(
         "judge": (Fields(), Fields()),
         "digest": (Fields(), Fields()),
         "feel": (Fields(), FEEL),
+        "chart": (Fields("offset:H"), Fields()),
+        "adopt": (Fields(), Fields()),
     }
 )
 FORMATS = const(tuple((name, ask.format, reply.format) for name, (ask, reply) in COMMANDS.items()))
@@ -59,6 +62,10 @@ FULL_POWER = const(1000)
 SONAR_US_PER_M = const(5800)
 SWEPT_WRAP = const(1 << 29)  # of the gyro's counts times milliseconds
 
+# A deploy puts these on a board, if it is given them.
+PLAN_FILE = const("/plan.bin")
+PROGRAM_FILE = const("/trundle_program.py")
+
 # What `open` can read.
 STORED_POLICY = const(0)
 WORKING_POLICY = const(1)  # the one in memory: on trial, or changed by learning
@@ -73,6 +80,8 @@ KEEP = const(2)  # store what has been learned, once stopped
 UNTIL_FAILURE = const(4)
 ON_BUTTON = const(8)  # do not start now: this is what the button will start
 SET_ASIDE = const(16)  # keep what has been learned in a file of its own, for the host to judge
+ON_PLAN = const(32)  # find its place on the plan that is in memory
+AS_BUTTON = const(64)  # run the program or the errand that the button would
 
 # A run's state. All but the first two say why it ended, and from HOST_SILENT on they are faults.
 _states = Layout()
@@ -90,4 +99,7 @@ STALLED = _states.named("stalled wheel")
 LOW_BATTERY = _states.named("low battery")
 LATE_LOOP = _states.named("late loop")
 STUCK = _states.named("stuck")
+LOST = _states.named("lost")
+BLOCKED = _states.named("blocked")
+PROGRAM_ERROR = _states.named("program error")
 STATES = _states.names

@@ -4,23 +4,38 @@ from binascii import crc32
 from collections.abc import Sequence
 from typing import Any
 
-from . import controller, exercise, sensing
-from .declare import Brain, ptr32
+from . import controller, exercise, parts, sensing
+from .declare import Brain, const, ptr32
 from .native import jit
-from .protocol import FLOOR, ORDER, SLOT
+from .protocol import FLOOR, GOAL, ON_PLAN, ORDER, SLOT
+
+_COURSE = const(ORDER.size - ORDER.start_x_mm)
 
 
 def follow(brain: Brain, order: Sequence[int]) -> None:
-    """Start the run that an order describes."""
+    """Start the run that an ORDER describes, with any further GOALs after it."""
     controller.start(brain, order[ORDER.seed], order[ORDER.learning])
-    if order[ORDER.radius_mm]:
-        controller.aim(brain, *order[ORDER.start_x_mm :])
+    direct(brain, order[ORDER.start_x_mm :], order[ORDER.flags] & ON_PLAN != 0)
+
+
+def direct(brain: Brain, course: Sequence[int], on_plan: bool) -> None:
+    """After `controller.start`. `course` is the end of an order, from its start on."""
+    x_mm, y_mm, heading, goal_x, goal_y, radius_mm, max_decisions = course[:_COURSE]
+    if on_plan or radius_mm:
+        controller.set_down(brain, x_mm, y_mm, heading)
+    if on_plan:
+        controller.use_plan(brain)
+    if radius_mm:
+        controller.add_goal(brain, goal_x, goal_y)
+        for at in range(_COURSE, len(course), GOAL.size):
+            controller.add_goal(brain, course[at], course[at + 1])
+        controller.aim(brain, radius_mm, max_decisions)
 
 
 def feed(brain: Brain, slot: Sequence[int], floor: Sequence[int]) -> bool:
     """A SLOT and a FLOOR, of whose readings it takes those that are due. Return if it decided."""
     left_counts, right_counts = slot[SLOT.left_counts], slot[SLOT.right_counts]
-    senses = brain[controller.SENSES]
+    senses = brain[parts.SENSES]
     due = sensing.due(senses)
     for sensor in range(sensing.SENSORS):
         if due >> sensor & 1:
@@ -31,13 +46,14 @@ def feed(brain: Brain, slot: Sequence[int], floor: Sequence[int]) -> bool:
     if deciding:
         controller.decide(brain)
     controller.regulate(brain, left_counts, right_counts)
+    controller.think(brain)
     return deciding
 
 
 def judge(brain: Brain, ranges_mm: Sequence[int]) -> int:
     """One decision on ranges from the body that need no more filtering."""
     for sensor in range(sensing.SENSORS):
-        sensing.impose(brain[controller.SENSES], sensor, ranges_mm[sensor])
+        sensing.impose(brain[parts.SENSES], sensor, ranges_mm[sensor])
     controller.decide(brain)
     return int(controller.decision(brain))
 

@@ -1,7 +1,7 @@
 """A seeded generator that never leaves MicroPython's small integers: xorshift on 30 bits."""
 
 from .declare import const, ptr32
-from .native import jit, micropython, words
+from .native import inline, jit, micropython, words
 
 PERIOD = const(0x3FFFFFFF)
 
@@ -13,6 +13,8 @@ _WARM_UP = const(8)
 _HALF_BITS = const(15)
 _HALF = const((1 << _HALF_BITS) - 1)
 _MIXER = const(0x5BD1)
+_STIRRED = const((1 << 20) - 1)
+_STIRRER = const(1005)
 
 
 def create() -> ptr32:
@@ -30,6 +32,18 @@ def draw(state: ptr32) -> int:
     value ^= (value & (PERIOD >> _THIRD)) << _THIRD
     state[0] = value
     return value
+
+
+@inline
+def stir(state: int) -> int:
+    """A cheaper generator, of 20 bits, for a viper loop. Seed it from `draw`."""
+    return ((state & _STIRRED) * _STIRRER + 1) & _STIRRED
+
+
+@inline
+def signed(state: int) -> int:
+    """An even draw from -512 to 511, from what `stir` gave."""
+    return (state >> 10) - 512
 
 
 @jit

@@ -37,6 +37,7 @@ _FILTERED = _sensor.word()
 _REFLEX = _sensor.word()
 _SURE = _sensor.word()  # up to this range, it seldom misses what is there
 _LEVELS = _sensor.word(THRESHOLDS)
+_FRESH = _sensor.word()  # the reading as it came, until `beams` has taken it
 _QUIET = _sensor.word()  # it has been read, and saw nothing
 _FIELDS = _sensor.size
 
@@ -107,6 +108,7 @@ def forget(senses: ptr32) -> int:
         senses[_row(sensor) + _RANGE] = FAR_MM
         senses[_row(sensor) + _LAST] = FAR_MM
         senses[_row(sensor) + _QUIET] = 0
+        senses[_row(sensor) + _FRESH] = DEAD
     return 0
 
 
@@ -123,6 +125,7 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
     """Take a reading from the sensor's face, or NOTHING or DEAD. Return the filtered range."""
     at = _row(sensor)
     others = _EVERY_SENSOR ^ (1 << sensor)
+    senses[at + _FRESH] = reading_mm
     if reading_mm == NOTHING and senses[at + _QUIET]:
         return FAR_MM  # the commonest case, in which nothing changes
     senses[BLIND] = senses[BLIND] & others | int(reading_mm < 0) << sensor
@@ -160,6 +163,11 @@ def impose(senses: ptr32, sensor: int, from_body_mm: int) -> None:
 @inline
 def range_mm(senses: ptr32, sensor: int) -> int:
     return senses[_row(sensor) + _RANGE]
+
+
+@inline
+def fresh_index(sensor: int) -> int:
+    return _row(sensor) + _FRESH
 
 
 @inline

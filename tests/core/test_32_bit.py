@@ -6,11 +6,10 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.locked import run_locked
-from benchmarks.workloads import DRIVING, ROUTING, random_rules
+from benchmarks.workloads import DRIVING, ROUTING, random_rules, rehearsed
+from trundle.link.rehearsal import sample_errand
 from trundle.policy import Learning, Policy, load_policy
-from trundle.policy.brain import make_brain
-from trundle.rover import load_rover
-from trundle_core import exercise, lcs, rehearsal, rng
+from trundle_core import lcs, rng
 from trundle_core.settings import FIXED, MAX_RULES, ROULETTE
 
 DECISIONS = 6000
@@ -31,6 +30,7 @@ CASES = {
         load_policy("default"),
         ROUTING,
     ),
+    "errand": (load_policy("default"), sample_errand()),
 }
 
 
@@ -38,16 +38,9 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_same_decisions_and_state_as_the_host(case, viper):
     policy, order = CASES[case]
-    brain, scene, decisions = (
-        make_brain(policy, load_rover("home")),
-        exercise.create(),
-        bytearray(DECISIONS),
-    )
-    rehearsal.follow(brain, order.fields())
-    exercise.start(scene, order.seed)
-    rehearsal.rehearse(brain, scene, decisions)
-
-    theirs = run_locked(viper, policy, order, DECISIONS)
+    count = DECISIONS // 4 if order.errand else DECISIONS
+    decisions, digest = rehearsed(policy, order, count)
+    theirs = run_locked(viper, policy, order, count)
     assert len(set(decisions)) > 4
     assert theirs["decisions"] == decisions.hex()
-    assert theirs["digest"] == rehearsal.digest(brain)
+    assert theirs["digest"] == digest

@@ -9,7 +9,7 @@ import pytest
 from trundle.policy import Policy, Rule
 from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
-from trundle_core import actions, controller, gyro, odometry, rehearsal, rng, sensing
+from trundle_core import actions, controller, gyro, odometry, parts, rehearsal, rng, sensing
 
 
 def started(policy=None):
@@ -83,7 +83,7 @@ def test_odometry_is_within_half_a_percent_of_floats_over_30_metres(seed):
 
 
 def test_one_lost_echo_does_not_open_a_wall_but_ir_is_not_filtered():
-    senses = started()[controller.SENSES]
+    senses = started()[parts.SENSES]
     assert [sensing.record(senses, 2, mm) for mm in (300, sensing.NOTHING, sensing.NOTHING)] == [
         275,
         275,
@@ -116,7 +116,7 @@ def test_boxed_in_it_stops_spinning():
     brain = started()
     taken = [slots(brain, 40, s2=100, s0=300 + 200 * (turn % 2))[-1] for turn in range(10)]
     assert (taken[0], taken[-1]) == (actions.SPIN_RIGHT, actions.STOP)
-    assert not brain[controller.STATUS][controller.ENDED]  # it waits for a way out
+    assert not brain[parts.STATUS][parts.ENDED]  # it waits for a way out
 
 
 @pytest.mark.parametrize("sensor", range(8))

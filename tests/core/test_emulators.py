@@ -6,17 +6,23 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.board import thinking_instructions
 from benchmarks.emulator import disagreements, emulate
 from benchmarks.leaves import record_calls
 from benchmarks.mpy import viper_code
 from benchmarks.processors import PROCESSORS
-from benchmarks.workloads import DRIVING, ROUTING, by_the_paper, hundred_rules, random_rules
+from benchmarks.workloads import (
+    DRIVING,
+    ROUTING,
+    by_the_paper,
+    hundred_rules,
+    random_rules,
+    rehearsed,
+)
 from trundle.grounds import Point, Pose
+from trundle.link.rehearsal import sample_errand
 from trundle.policy import Policy, Rule, load_policy
-from trundle.policy.brain import make_brain
-from trundle.rover import load_rover
 from trundle.runs.task import Task
-from trundle_core import exercise, rehearsal
 from trundle_core.settings import RANGES, RouteLearning
 
 NEAR = Task(Pose(0, 0, 0), Point(0.9, 0), 0.3, 100)
@@ -33,13 +39,10 @@ def calls():
         (by_the_paper((Rule(0, 0, 0, 50),)), DRIVING, 40),  # so weak that it is rescaled
         (load_policy("default"), replace(ROUTING, task=NEAR), 300),
         (Policy(route_learning=RouteLearning(inputs=RANGES)), ROUTING, 60),
+        (load_policy("default"), sample_errand(), 60),
     ]:
         own, digest = record_calls(policy, order, decisions)
-        brain, scene = make_brain(policy, load_rover("home")), exercise.create()
-        rehearsal.follow(brain, order.fields())
-        exercise.start(scene, order.seed)
-        rehearsal.rehearse(brain, scene, bytearray(decisions))
-        assert digest == rehearsal.digest(brain)  # so the record is what numba computes too
+        assert digest == rehearsed(policy, order, decisions)[1]  # so numba computes the same
         recorded += own
     return recorded
 
@@ -66,3 +69,9 @@ def test_no_decision_computes_more_than_its_budget(processor, policy, order, dec
         assert call.name != "match" or 100 < outcome.instructions <= 1500
     assert 3000 < max(instructions.values()) <= 50_000
     assert 100 < max(lines[decision] for decision in range(1, decisions)) <= 900
+
+
+def test_a_slot_on_a_plan_stays_within_its_budget():
+    mean, worst = thinking_instructions(PROCESSORS[0], seconds=6, samples=2)
+    assert 10_000 < mean < 150_000
+    assert mean < worst < 700_000

@@ -13,7 +13,7 @@ from trundle.policy.brain import make_brain
 from trundle.policy.model import FuzzyRule, Route, RouteLearning
 from trundle.rover import load_rover
 from trundle.runs.task import Task
-from trundle_core import controller, exercise, fsl, rehearsal
+from trundle_core import exercise, fsl, parts, rehearsal
 from trundle_core.settings import ONE, PLACE, RANGES, SOFTMAX
 
 DECISIONS = 3000
@@ -40,7 +40,7 @@ CASES = {
 def test_nothing_overflows_or_allocates(case, viper):
     settings, route, task = CASES[case]
     policy = replace(load_policy("default"), route_learning=settings, route=route)
-    order = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL, seed=2, task=task)
+    order = Order(learning=parts.LEARN_LCS | parts.LEARN_FSL, seed=2, task=task)
     brain, scene = make_brain(policy, load_rover("home")), exercise.create()
     rehearsal.follow(brain, order.fields())
     exercise.start(scene, order.seed)

@@ -15,6 +15,7 @@ from trundle_core import (
     exercise,
     gyro,
     odometry,
+    parts,
     protocol,
     rehearsal,
     sensing,
@@ -28,16 +29,16 @@ COUNTS_A_MM_S = sensing.SLOT_MS / 1e6 / ROVER.wheels.count_m[0]
 STEADY = Policy(route_learning=RouteLearning(epsilon=0))
 
 
-def aimed(policy=STEADY, goal_mm=(2000, 0), limit=1000, learning=controller.LEARN_FSL):
+def aimed(policy=STEADY, goal_mm=(2000, 0), limit=1000, learning=parts.LEARN_FSL):
     brain = make_brain(policy, ROVER)
     controller.start(brain, 1, learning)
-    controller.aim(brain, 0, 0, 0, *goal_mm, 300, limit)
+    rehearsal.direct(brain, (0, 0, 0, *goal_mm, 300, limit), on_plan=False)
     return brain
 
 
 def decide(brain, readings_mm=CLEAR, tutored=None):
     """Roll as the brain asks, up to its next decision. Returns the layer and the action."""
-    senses, deciding = brain[controller.SENSES], False
+    senses, deciding = brain[parts.SENSES], False
     while not deciding:
         for sensor, reading_mm in enumerate(readings_mm):
             sensing.record(senses, sensor, reading_mm)
@@ -50,16 +51,16 @@ def decide(brain, readings_mm=CLEAR, tutored=None):
 
 
 def ending(brain, readings_mm=CLEAR):
-    while not brain[controller.STATUS][controller.ENDED]:
+    while not brain[parts.STATUS][parts.ENDED]:
         decide(brain, readings_mm)
-    return brain[controller.STATUS][controller.ENDED]
+    return brain[parts.STATUS][parts.ENDED]
 
 
 @pytest.mark.parametrize("goal_mm", [(2000, 0), (-1500, 200), (300, -2500)])
 def test_it_stops_in_the_middle_of_the_goal_and_stays(goal_mm):
     brain = aimed(goal_mm=goal_mm)
     assert ending(brain) == protocol.ARRIVED
-    pose, learned = brain[controller.POSE], policy_of(brain)
+    pose, learned = brain[parts.POSE], policy_of(brain)
     assert (odometry.x_mm(pose), odometry.y_mm(pose)) == pytest.approx(goal_mm, abs=80)
     assert learned.route.best_mm == pytest.approx(np.hypot(*goal_mm), rel=0.04)
     assert {decide(brain) for _ in range(5)} == {(actions.FSL, actions.STOP)}
@@ -69,7 +70,7 @@ def test_it_stops_in_the_middle_of_the_goal_and_stays(goal_mm):
 def test_the_step_limit_ends_an_episode_and_keeps_no_route():
     brain = aimed(limit=20)
     assert ending(brain) == protocol.GAVE_UP
-    assert brain[controller.STATUS][controller.DECISIONS] == 21
+    assert brain[parts.STATUS][parts.DECISIONS] == 21
     route = policy_of(brain).route
     assert (route.episodes, route.best_cm) == (1, ())
 
@@ -78,7 +79,7 @@ def test_the_step_limit_ends_an_episode_and_keeps_no_route():
 def test_an_unexpected_event_ends_an_episode(readings_mm):
     brain = aimed()
     assert ending(brain, readings_mm) in (protocol.GAVE_UP, protocol.STUCK)
-    assert brain[controller.STATUS][controller.DECISIONS] < 120
+    assert brain[parts.STATUS][parts.DECISIONS] < 120
 
 
 def test_a_moments_blindness_does_not():
@@ -109,7 +110,7 @@ def test_a_route_is_ignored_for_another_goal_and_replaced_only_by_learning():
     brain = aimed()
     ending(brain)
     learned = policy_of(brain)
-    for learning in 0, controller.LEARN_FSL:
+    for learning in 0, parts.LEARN_FSL:
         brain = aimed(learned, (0, 2000), learning=learning)
         assert ending(brain) == protocol.ARRIVED
         assert policy_of(brain).route.goal_mm == ((0, 2000) if learning else (2000, 0))
@@ -122,12 +123,10 @@ def test_an_episode_stopped_from_outside_leaves_nothing_but_its_policy():
         exercise.next_decision(used, scene)
     new = make_brain(policy_of(used), ROVER)
     for brain in used, new:
-        controller.start(brain, 3, controller.LEARN_FSL)
-        controller.aim(brain, 0, 0, 0, 20_000, 0, 300, 500)
+        controller.start(brain, 3, parts.LEARN_FSL)
+        rehearsal.direct(brain, (0, 0, 0, 20_000, 0, 300, 500), on_plan=False)
     assert policy_of(used).route.rules
-    assert rehearsal.digest(used[controller.FUZZY_RULES :]) == rehearsal.digest(
-        new[controller.FUZZY_RULES :]
-    )
+    assert rehearsal.digest(used[parts.FUZZY_RULES :]) == rehearsal.digest(new[parts.FUZZY_RULES :])
 
 
 def test_the_exercise_goes_through_many_episodes_and_all_layers():

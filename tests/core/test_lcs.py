@@ -14,7 +14,7 @@ from trundle.policy import Learning, Policy, Rule
 from trundle.policy.brain import make_brain, policy_of
 from trundle.policy.model import DEFAULT_LEVELS
 from trundle.rover import load_rover
-from trundle_core import controller, lcs, lcs_credit, lcs_learning, rng, sensing
+from trundle_core import controller, lcs, lcs_credit, lcs_learning, parts, rng, sensing
 from trundle_core.settings import FIXED, GLOBAL, GREEDY, MAX_RULES, PER_RULE
 
 ROVER = load_rover()
@@ -32,13 +32,13 @@ def classifiers(rules):
 
 def started(rules, seed=1, **settings):
     brain = make_brain(Policy(tuple(rules), learning=Learning(**settings)), ROVER)
-    controller.start(brain, seed, controller.LEARN_LCS)
-    return brain, brain[controller.RULES], brain[controller.RANDOM]
+    controller.start(brain, seed, parts.LEARN_LCS)
+    return brain, brain[parts.RULES], brain[parts.RANDOM]
 
 
 @given(st.lists(st.integers(0, 1000), min_size=8, max_size=8))
 def test_state_is_exact_and_reinforcement_is_within_one_part_in_1024(ranges_mm):
-    senses = started([])[0][controller.SENSES]
+    senses = started([])[0][parts.SENSES]
     for sensor, range_mm in enumerate(ranges_mm):
         sensing.impose(senses, sensor, range_mm)
     assert f"{senses[sensing.STATE]:016b}" == paper.detector_string(ranges_mm, DEFAULT_LEVELS)

@@ -23,7 +23,7 @@ from trundle.link.orders import Order
 from trundle.policy import load_policy
 from trundle.rover import wiring
 from trundle.virtual.standins import bus
-from trundle_core import actions, controller, frames, sensing
+from trundle_core import actions, frames, parts, sensing
 
 OFF = [0] * 5
 
@@ -236,8 +236,8 @@ def test_flash_is_written_only_at_rest(make_board):
     board = make_board()
     world, writes = board.port, []
     world.on_flash_write = lambda: writes.append(world.now())
-    board.drive(Order(seconds=2, learning=controller.LEARN_LCS, keep=True))
-    board.channel.request("drive", *Order(learning=controller.LEARN_LCS, keep=True).fields())
+    board.drive(Order(seconds=2, learning=parts.LEARN_LCS, keep=True))
+    board.channel.request("drive", *Order(learning=parts.LEARN_LCS, keep=True).fields())
     keep_alive(board, 0.5)
     with pytest.raises(BoardError, match="driving"):
         board.channel.request("commit", 1)

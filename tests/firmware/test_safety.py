@@ -18,7 +18,7 @@ from trundle.link.orders import Order
 from trundle.policy import Policy, Rule, load_policy
 from trundle.rover import load_rover
 from trundle.virtual.standins import bus
-from trundle_core import actions, controller
+from trundle_core import actions, parts
 
 
 @pytest.mark.parametrize("cause", ["power", "watchdog", "software"])
@@ -193,7 +193,7 @@ def test_trials_and_learning_leave_the_stored_policy_in_charge(make_board):
     board = make_board()
     board.port.circuit.lifted = True
     board.try_out(Policy((Rule(0, 0, actions.LEFT60),)))
-    board.drive(Order(seconds=2, trial=True, learning=controller.LEARN_LCS))
+    board.drive(Order(seconds=2, trial=True, learning=parts.LEARN_LCS))
     assert board.pull() == load_policy("default")
     assert {
         actions.action_of(each.decision) for each in board.drive(Order(seconds=2)).decisions

@@ -10,7 +10,7 @@ from trundle.grounds import Pose
 from trundle.link.orders import Order
 from trundle.policy import load_policy
 from trundle.virtual.standins import bus
-from trundle_core import actions, controller
+from trundle_core import actions, parts
 
 # The heap is scanned conservatively, so a few dead objects come and go.
 HEAP_SLACK_BYTES = 1024
@@ -27,7 +27,7 @@ def test_no_heap_growth_and_no_missed_stop(make_board, request):
 
     def learning():
         board.try_out(policy)
-        order = Order(seconds=20, learning=controller.LEARN_LCS, trial=True, until_failure=True)
+        order = Order(seconds=20, learning=parts.LEARN_LCS, trial=True, until_failure=True)
         assert board.drive(order).outcome in ("timeout", "failure")
 
     def host_falls_silent():

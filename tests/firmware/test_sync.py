@@ -16,7 +16,7 @@ from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, compare
 from trundle.policy import Learning, Policy, Rule, load_policy
 from trundle.policy.brain import to_image
-from trundle_core import controller, frames, protocol
+from trundle_core import frames, parts, protocol
 
 
 class BadLine:
@@ -117,7 +117,7 @@ def test_what_a_board_has_learned_is_saved_before_a_push(make_board):
     board = make_board("lounge")
     untaught = replace(load_policy("default"), learning=Learning())
     board.push(untaught)
-    board.drive(Order(seconds=20, learning=controller.LEARN_LCS, keep=True))
+    board.drive(Order(seconds=20, learning=parts.LEARN_LCS, keep=True))
     learned = board.pull()
     saved = board.push(load_policy("reflex"))
     assert load_policy(saved) == learned != untaught
@@ -127,13 +127,13 @@ def test_what_a_board_has_learned_is_saved_before_a_push(make_board):
 def test_verify_catches_one_changed_strength(make_board):
     board = make_board()
     policy = load_policy("default")
-    rehearsal = Rehearsal(board, policy, Order(learning=controller.LEARN_LCS))
+    rehearsal = Rehearsal(board, policy, Order(learning=parts.LEARN_LCS))
     assert compare(rehearsal, 500, lambda _: None).mismatches == 0
 
     *others, last = policy.rules
     changed = replace(policy, rules=(*others, last._replace(strength=last.strength + 1)))
-    twin = Rehearsal(board, policy, Order(learning=controller.LEARN_LCS))
-    Rehearsal(board, changed, Order(learning=controller.LEARN_LCS))
+    twin = Rehearsal(board, policy, Order(learning=parts.LEARN_LCS))
+    Rehearsal(board, changed, Order(learning=parts.LEARN_LCS))
     parity = compare(twin, 500, lambda _: None)
     assert parity.mismatches > 0
-    assert str([controller.RULES]) in parity.first_mismatch
+    assert str([parts.RULES]) in parity.first_mismatch

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from trundle import outputs
+from trundle.cli import output
 from trundle.cli import runs as show
 from trundle.cli.output import table
+from trundle.explain.fuzzy import home_words
 from trundle.report.saved import sources
 from trundle.routes.session import Session
 from trundle.runs.folder import TraceFolder
@@ -32,12 +34,15 @@ def save_and_tell(
     runs, (least_m, alone) = session.runs, session.baselines()
     reckoned = any(run.judged_by == "odometry" for run in runs)
     rows = []
-    for name, run in [*enumerate(runs, 1), ("prior alone" + ", simulated" * reckoned, alone)]:
+    for name, run in [
+        *enumerate(runs, 1),
+        ("prior alone" + ", no plan" * bool(session.errand) + ", simulated" * reckoned, alone),
+    ]:
         lengths = f"{run.path_m:.2f} m", f"{run.path_m / least_m:.2f}"
         counts = run.decisions, run.reflex_firings
         rows.append((name, run.end_words, *lengths, *counts, run.why or ""))
     route = session.policy and session.policy.route
-    best_m = route.best_mm / 1000 if route and route.best_cm else None
+    best_m = route.best_mm / 1000 if route and route.best_cm and not session.errand else None
     lines = [
         *table(rows, "episode|end|path|of shortest|decisions|bumps|"),
         "",
@@ -47,9 +52,11 @@ def save_and_tell(
         lines[-1] += f" The best route kept, to its middle, is {best_m:.2f} m."
     if reckoned:
         lines.append("Only the rover's own reckoning stands behind these: see where it stopped.")
-    if 4 * sum(run.end == "missed" for run in runs) > len(runs):
-        lines.append("Odometry drifts too far on this route; a larger --goal-radius allows for it.")
-    if runs and not any(run.claimed for run in runs):
+    if not session.errand:
+        output.remark_on_drift(runs)
+    if session.errand and session.policy:
+        lines.append(home_words(session.policy.home))
+    elif runs and not any(run.claimed for run in runs):
         lines.append("It never arrived. Allow more --seconds, or show it the way: `trundle teach`.")
     lines += [f"Wrote {path}" for path in (policy, *[traces, picture] * bool(runs)) if path]
     result = {

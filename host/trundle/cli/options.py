@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 MAX_SECONDS = 36_000
 
-GROUND_HELP = (
-    "A built-in name, track:N, room:N-M, a .toml of polygons, a ROS map's .yaml or a drawing."
-)
+GROUND_HELP = "A built-in name, track:N, room:N-M, home:N, a .toml, a ROS map's .yaml or a drawing."
 
 
 def finite(number: float | None) -> float | None:
@@ -67,9 +65,16 @@ Picture = Annotated[
 ]
 Traces = Annotated[Path | None, Option(metavar="DIR", help="Write each run here as a CSV file.")]
 Start = Annotated[
-    str | None, Option(metavar="X,Y,DEG", help="Where to start, in metres and degrees.")
+    str | None, Option(metavar="X,Y,DEG|PLACE", help="Where to start, in metres and degrees.")
 ]
-Goal = Annotated[str | None, Option(metavar="X,Y", help="Where to go, in metres.")]
+Goal = Annotated[str | None, Option(metavar="X,Y|PLACE", help="Where to go, in metres.")]
+Goals = Annotated[
+    list[str] | None,
+    Option("--goal", metavar="X,Y|PLACE", help="Where to go, in metres. Repeat it for a tour."),
+]
+Plan = Annotated[
+    str | None, Option(metavar="GROUND", help="The floor plan that the rover is given.")
+]
 GoalRadius = Annotated[
     float, Option(metavar="M", min=0.05, max=10, callback=finite, help="Near enough.")
 ]
@@ -89,13 +94,24 @@ def numbers(option: str, text: str, form: str) -> list[float]:
     return values
 
 
-def pose(text: str | None) -> "Pose | None":
+def pose(text: str | None) -> "Pose | str | None":
+    """A name stays as it is, for a ground to give its meaning."""
     from trundle.grounds import Pose
 
-    return None if text is None else Pose(*numbers("--start", text, "X,Y,DEG"))
+    return text if text is None or _is_name(text) else Pose(*numbers("--start", text, "X,Y,DEG"))
 
 
-def point(text: str | None) -> "Point | None":
+def point(text: str | None) -> "Point | str | None":
+    return None if text is None else points([text])[0]
+
+
+def points(texts: list[str] | None) -> "list[Point | str]":
     from trundle.grounds import Point
 
-    return None if text is None else Point(*numbers("--goal", text, "X,Y"))
+    return [
+        text if _is_name(text) else Point(*numbers("--goal", text, "X,Y")) for text in texts or ()
+    ]
+
+
+def _is_name(text: str) -> bool:
+    return text[:1].isalpha() and "," not in text

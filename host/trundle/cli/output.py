@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from trundle.grounds import Ground
     from trundle.rover import Rover
+    from trundle.runs.run import Run
 
 
 class _Notes(logging.Handler):
@@ -75,3 +76,12 @@ def progress(title: str, total: int | None, shown: bool = True) -> Iterator[Call
     ) as bar:
         task = bar.add_task(title, total=total, remark="")
         yield lambda remark="", by=1: bar.update(task, advance=by, remark=remark)
+
+
+def remark_on_drift(runs: "Sequence[Run]") -> None:
+    """After runs with no plan."""
+    if 4 * sum(run.end == "missed" for run in runs) > len(runs):
+        note(
+            "Odometry drifts too far on this route for it to find the goal. Give it a floor plan "
+            "with --plan, or allow for the drift with a larger --goal-radius."
+        )

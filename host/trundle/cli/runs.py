@@ -13,7 +13,10 @@ _MOST_LISTED = 24
 
 
 def run_records(runs: list[Run], traces: Sequence[Path | None] = ()) -> list[dict[str, Any]]:
-    return [{**vars(run), "trace": path and str(path)} for run, path in zip_longest(runs, traces)]
+    records = [
+        {**vars(run), "trace": path and str(path)} for run, path in zip_longest(runs, traces)
+    ]
+    return [{key: value for key, value in each.items() if key != "beliefs"} for each in records]
 
 
 def summary(runs: list[Run]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A deploy. The firmware goes into the folder not in use, so an interruption costs nothing."""
 
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -26,9 +27,12 @@ from trundle.link.channel import Channel
 from trundle.link.port import Port
 from trundle.policy import Policy
 from trundle.policy.brain import from_image
-from trundle.rover import load_rover
+from trundle.rover import Rover, load_rover
 from trundle.rover.file import read_rover_text
 from trundle.rover.wiring import CHIPS
+from trundle_core.protocol import PLAN_FILE, PROGRAM_FILE
+
+Extras = dict[str, bytes | None]  # files to put in place or, if None, to take away
 
 _DRAFT = ".trundle"  # ends the name of a file that onboard.py is yet to put in place
 
@@ -40,6 +44,7 @@ class Deployment:
     bench: bool
     sent: list[str]
     saved: list[Path]  # the host's copies of what was replaced
+    has: set[str]  # which of the plan and the program it now has
 
 
 def deploy(
@@ -49,10 +54,11 @@ def deploy(
     name: str | None = None,
     bench: bool | None = None,
     unsafe: bool = False,
+    extras: Callable[[Rover], Extras] = lambda _: {},
 ) -> Deployment:
     """Whichever of the policy, the rover file, the name and `bench` is None stays as it is.
 
-    A rover and a policy that would crash are refused, unless `unsafe`.
+    A rover and a policy that would crash are refused, unless `unsafe`. `extras` is given the rover.
     """
     check_name(name)
     load_rover(rover)
@@ -66,10 +72,11 @@ def deploy(
             _check_chip(port.name, found, identity)
             if not unsafe:
                 _check_safety(found, identity, policy)
+        more = extras(identity.description())
     except InputError:
         Channel(port).revive()  # the survey stopped the firmware that it had
         raise
-    sent, saved = _install(port, found, build(march, identity, "Virtual" in found.machine))
+    sent, saved = _install(port, found, build(march, identity, "Virtual" in found.machine), more)
     board = Board(port)
     if not identity.bench and (fault := board.info()["fault"]):
         raise BoardError(f"{port.name}: {fault}; check the pins in the rover file")
@@ -77,8 +84,9 @@ def deploy(
         saved.append(replaced)
     if not unsafe:
         guard(board)
+    has = {path for path in (PLAN_FILE, PROGRAM_FILE) if more.get(path, found.contents.get(path))}
     runtime = f"MicroPython {'.'.join(map(str, found.version))}, {march or 'bytecode'}"
-    return Deployment(board, f"{runtime}, on {found.machine}", identity.bench, sent, saved)
+    return Deployment(board, f"{runtime}, on {found.machine}", identity.bench, sent, saved, has)
 
 
 def check_runtime(port_name: str, found: Survey) -> None:
@@ -120,7 +128,9 @@ def stale_modules(found: Survey, bundle: Bundle, folder: str) -> list[str]:
     return [path for path in found.fingerprints.keys() - wanted if path.startswith(packages)]
 
 
-def _install(port: Port, found: Survey, bundle: Bundle) -> tuple[list[str], list[Path]]:
+def _install(
+    port: Port, found: Survey, bundle: Bundle, extras: Extras
+) -> tuple[list[str], list[Path]]:
     """Return the firmware's files that were sent, and the host's copies of what was replaced."""
 
     def lacking(wanted: dict[str, bytes], folder: str = "") -> set[str]:
@@ -132,10 +142,18 @@ def _install(port: Port, found: Survey, bundle: Bundle) -> tuple[list[str], list
 
     active, spare = found.folder or "", FOLDERS[found.folder == FOLDERS[0]]
     changed = lacking(bundle.contents, f"/{active}/")
-    if not changed | lacking(bundle.starters(active)) and not stale_modules(found, bundle, active):
+    added = {path: data for path, data in extras.items() if data is not None}
+    removed = [path for path in extras.keys() - added if path in found.contents]
+    if not (
+        changed
+        or removed
+        or lacking(added | bundle.starters(active))
+        or stale_modules(found, bundle, active)
+    ):
         return [], []
     wanted = {f"/{spare}/{name}": data for name, data in bundle.contents.items()}
-    stale, starters = stale_modules(found, bundle, spare), bundle.starters(spare)
+    stale = stale_modules(found, bundle, spare) + removed
+    starters = {path: added[path] for path in lacking(added)} | bundle.starters(spare)
     unused = [f"/{active}/rover.toml", *stale_modules(found, bundle, active)]
     saved = belongings.save(found, [*wanted, *stale, *starters, *unused], bundle.identity)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from trundle.deploy.bundle import FOLDERS, IDENTITY, active_folder, fingerprint
 from trundle.errors import BoardError
 from trundle.link.port import Port, Unplugged
+from trundle_core.protocol import PLAN_FILE, PROGRAM_FILE
 
 _ONBOARD = Path(__file__).with_name("onboard.py")
 _PATIENCE_S = 300
@@ -19,6 +20,8 @@ WANTED = [
     "/boot.py",
     "/main.py",
     "/policy.bin",
+    PLAN_FILE,
+    PROGRAM_FILE,
     *(f"/{folder}/{name}" for folder in FOLDERS for name in ("rover.toml", "setup.json")),
 ]
 

@@ -17,6 +17,7 @@ from trundle_core.declare import Fields
 
 HOST_ONLY = ("trundle_core.declare", "trundle_core.settings", "collections.abc", "typing")
 
+_MAKERS = ("words", "octets")
 _UNKNOWN = object()
 
 
@@ -70,7 +71,18 @@ class _Rewriter(ast.NodeTransformer):
         kept = [statement for statement in tree.body if not self._declares(statement)]
         for statement in kept:
             self._edit_within(statement, set())
-        self.text = edited(text, self._edits)
+        self.text = self._without_idle_imports(edited(text, self._edits))
+
+    def _without_idle_imports(self, text: str) -> str:
+        """A module that was needed only for its declarations need not be loaded."""
+        tree, edits = ast.parse(text), []
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        idle = {name for name, value in self.known.items() if isinstance(value, Module)} - used
+        for statement in tree.body:
+            if isinstance(statement, ast.ImportFrom):
+                statement.names = [a for a in statement.names if (a.asname or a.name) not in idle]
+                edits.append((statement, ast.unparse(statement) if statement.names else ""))
+        return edited(text, edits)
 
     def _declares(self, statement: ast.stmt) -> bool:
         """Take note of a statement that is only for the host, and drop it."""
@@ -104,7 +116,7 @@ class _Rewriter(ast.NodeTransformer):
         source, name = ".".join(filter(None, [*parents, statement.module])), alias.name
         if (source, name) == ("micropython", "const"):
             source = HOST_ONLY[0]
-        if source in HOST_ONLY or (source == "trundle_core.native" and name != "words"):
+        if source in HOST_ONLY or (source == "trundle_core.native" and name not in _MAKERS):
             self.known[alias.asname or name] = getattr(importlib.import_module(source), name)
             return False
         if name in (theirs := self._declared_in(source)):

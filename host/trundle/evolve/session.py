@@ -23,7 +23,7 @@ from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Policy, policy_text
 from trundle.sim.exam import Exam
-from trundle_core import controller
+from trundle_core import parts
 
 BEST = "best.toml"
 
@@ -75,7 +75,7 @@ def evolve(
     def run(policy: Policy, seconds: float, learning: bool = False) -> Trial:
         nonlocal driven_s
         seconds, run_seed = max(min(seconds, end_s - driven_s), 1), int(random.integers(2**29))
-        order = Order(seconds, learning * controller.LEARN_LCS, run_seed, trial=True)
+        order = Order(seconds, learning * parts.LEARN_LCS, run_seed, trial=True)
         enough = (1, breeder.decisions) if learning else (_PROOF_FAILURES, _PROOF_DECISIONS)
         trial = tester.trial(policy, order, *enough)
         driven_s += trial.seconds

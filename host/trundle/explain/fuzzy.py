@@ -8,11 +8,11 @@ import numpy as np
 
 from trundle.explain.rules import ACTION_WORDS
 from trundle.policy.brain import make_brain
-from trundle.policy.model import FuzzyRule, Policy, Route
+from trundle.policy.model import FuzzyRule, Home, Policy, Route
 from trundle.policy.route_text import place_sets
 from trundle.rover import load_rover
 from trundle.runs.trace import ROW, Trace, places_of
-from trundle_core import controller, fsl, prior, sensing
+from trundle_core import fsl, lessons, parts, prior, sensing
 from trundle_core.actions import RULE_ACTIONS
 from trundle_core.declare import ptr32
 from trundle_core.settings import PLACE, RANGES
@@ -57,7 +57,7 @@ def fuzzy_usage(policy: Policy, traces: Iterable[Trace]) -> list[FuzzyUsage]:
     if policy.route is None:
         return []
     brain = make_brain(policy, load_rover())
-    rules, truths = brain[controller.FUZZY_RULES], np.zeros(fsl.MAX_RULES)
+    rules, truths = brain[parts.FUZZY_RULES], np.zeros(fsl.MAX_RULES)
     for trace in traces:
         for grades, sets in _grades(policy, rules, trace[:: len(trace) // _MOST_MOMENTS + 1]):
             fsl.begin_state(rules)
@@ -96,11 +96,23 @@ def route_words(route: Route | None) -> str:
     )
 
 
+def home_words(home: Home | None) -> str:
+    if home is None:
+        return "It has learned nothing that its plan does not show."
+    shut = sum(each.seen >= lessons.SOLID for each in home.lessons)
+    seen, slow = (sum(map(bool, grades)) for grades in list(zip(*home.lessons, strict=True))[1:])
+    return (
+        f"Beyond its plan, it has seen things at {seen} places, of which it takes {shut} to be "
+        f"shut, and has found {slow} places slow."
+    )
+
+
 def fuzzy_differences(old: Policy, new: Policy) -> list[str]:
     """The two routes in outline, and each rule whose advice differs."""
+    lines = [f"changed  home: {home_words(new.home)}"] * (old.home != new.home)
     if old.route == new.route:
-        return []
-    lines = [f"changed  route: {route_words(old.route)}; now {route_words(new.route)}"]
+        return lines
+    lines += [f"changed  route: {route_words(old.route)}; now {route_words(new.route)}"]
     if old.route and new.route:
         was = dict(fuzzy_rule_words(old, rule).split(": ") for rule in old.route.rules)
         now = dict(fuzzy_rule_words(new, rule).split(": ") for rule in new.route.rules)

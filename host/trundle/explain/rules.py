@@ -19,7 +19,7 @@ from trundle.policy.votes import states_of, votes
 from trundle.rover import SENSOR_NAMES, Rover
 from trundle.runs.trace import Trace
 from trundle.sim.evaluate import evaluate
-from trundle_core import actions, controller, sensing
+from trundle_core import actions, controller, parts, sensing
 
 Ints = NDArray[np.int64]
 
@@ -118,7 +118,7 @@ def decide(policy: Policy, rover: Rover, ranges_m: Sequence[float]) -> Decision:
     if len(ranges_m) != sensing.SENSORS or not all(0 <= range_m <= 10 for range_m in ranges_m):
         raise InputError("give eight ranges, each from 0 to 10 metres")
     brain = make_brain(policy, rover)
-    senses, status = brain[controller.SENSES], brain[controller.STATUS]
+    senses, status = brain[parts.SENSES], brain[parts.STATUS]
     controller.start(brain, 0, 0)
     for number, (sensor, range_m) in enumerate(zip(rover.sensors.values(), ranges_m, strict=True)):
         sensing.record(senses, number, round((range_m + sensor.recess_m) * 1000))
@@ -129,8 +129,8 @@ def decide(policy: Policy, rover: Rover, ranges_m: Sequence[float]) -> Decision:
         [LEVEL_WORDS[level] for level in levels_in(state)],
         np.flatnonzero(cast.matched[0]).tolist(),
         cast.tally[0].tolist(),
-        int(status[controller.ACTION]),
-        int(status[controller.LAYER]),
+        int(status[parts.ACTION]),
+        int(status[parts.LAYER]),
     )
 
 

@@ -1,14 +1,15 @@
-"""Random tracks and furnished rooms."""
+"""Random tracks, rooms and homes."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 import shapely
-from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
+from trundle.grounds.furniture import Footprint, against_a_wall, strew
 from trundle.grounds.ground import Ground, corridor, polygon_ground, turns_of
+from trundle.grounds.homes import random_home
 
 _SHARPEST_TURN = math.radians(110)
 _SLIGHTEST_TURN = math.radians(20)  # a track must turn at least this much each way
@@ -40,43 +41,15 @@ def random_room(name: str, random: np.random.Generator) -> Ground:
         corner = random.uniform(0.6, 0.8, 2) * (width_m, depth_m)
         floor -= shapely.box(corner[0], corner[1], width_m, depth_m)
     for _ in range(random.integers(2, 5)):
-        floor -= _against_a_wall(width_m, depth_m, random)
+        floor -= against_a_wall(width_m, depth_m, random)
 
-    def stand(footprint: BaseGeometry) -> BaseGeometry | None:
-        """Put a piece where it touches nothing, at any angle."""
-        for _ in range(20):
-            turned = affinity.rotate(footprint, random.uniform(0, 360), origin=(0, 0))
-            piece = affinity.translate(turned, *random.uniform(0, [width_m, depth_m]))
-            if vacant.contains(piece):
-                return piece
-        return None
-
-    vacant = floor
-    legs = []
-    for footprint, on_legs in _furniture(floor.area, random):
-        if (piece := stand(footprint)) is None:
-            continue
-        vacant -= piece.buffer(0.1, quad_segs=1)
-        if on_legs:
-            radius_m = random.uniform(0.015, 0.03)
-            legs += [(x, y, radius_m) for x, y in shapely.get_coordinates(piece)[:4].tolist()]
-        else:
-            floor -= piece
+    boxes, legs = strew(_furniture(floor.area, random), floor, (0, 0, width_m, depth_m), random)
+    for box in boxes:
+        floor -= box
     return polygon_ground(name, max(shapely.get_parts(floor), key=lambda part: part.area), legs)
 
 
-def _against_a_wall(width_m: float, depth_m: float, random: np.random.Generator) -> BaseGeometry:
-    half_length, depth = random.uniform(0.3, 0.9), random.uniform(0.3, 0.7)
-    along, side = random.random(), int(random.integers(2))
-    if random.random() < 0.5:
-        x, y, half_x, half_y = along * width_m, side * depth_m, half_length, depth
-    else:
-        x, y, half_x, half_y = side * width_m, along * depth_m, depth, half_length
-    return shapely.box(x - half_x, y - half_y, x + half_x, y + half_y)
-
-
-def _furniture(floor_m2: float, random: np.random.Generator) -> Iterator[tuple[BaseGeometry, bool]]:
-    """Footprints, and whether each stands on four legs."""
+def _furniture(floor_m2: float, random: np.random.Generator) -> Iterator[Footprint]:
     yield shapely.box(0, 0, random.uniform(0.9, 1.5), random.uniform(0.6, 0.9)), True
     for _ in range(random.integers(1, 2 + int(floor_m2 / 10))):
         yield shapely.box(0, 0, random.uniform(0.3, 0.9), random.uniform(0.3, 0.6)), False
@@ -85,7 +58,7 @@ def _furniture(floor_m2: float, random: np.random.Generator) -> Iterator[tuple[B
         yield shapely.box(0, 0, side_m, side_m), True
 
 
-GENERATORS = {"track": random_track, "room": random_room}
+GENERATORS = {"track": random_track, "room": random_room, "home": random_home}
 
 
 def generate(kind: str, number: int, stream: int = 0) -> Ground:
@@ -95,5 +68,5 @@ def generate(kind: str, number: int, stream: int = 0) -> Ground:
 
 
 def by_turns(count: int, stream: int) -> list[Ground]:
-    """So many of each kind, mixed evenly."""
-    return [generate(kind, number, stream) for number in range(count) for kind in GENERATORS]
+    """So many tracks and as many rooms, mixed evenly."""
+    return [generate(kind, number, stream) for number in range(count) for kind in ("track", "room")]

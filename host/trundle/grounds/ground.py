@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,6 +52,9 @@ class Ground:
     start: Pose | None = None  # with `goal`, the route that an arena was drawn for
     goal: Point | None = None
     drops: BaseGeometry = _NOWHERE  # stairs and the like: no wall stands before them
+    keep_out: BaseGeometry = _NOWHERE  # no sensor sees it, so only a plan keeps the rover out
+    places: Mapping[str, Point | Pose] = field(default_factory=dict)  # by name
+    bare: "Ground | None" = None  # as a plan, if that leaves loose things out
     files: tuple[Path, ...] = ()  # that it was read from
     doubts: tuple[str, ...] = ()  # ways in which it may not be what its author meant
     _reach: dict[float, list[BaseGeometry]] = field(default_factory=dict, init=False, repr=False)
@@ -66,11 +69,15 @@ class Ground:
             raise InputError(f"{self.name}: over {MAX_OFFSET_M} m from its origin; move the origin")
 
     @cached_property
-    def free(self) -> BaseGeometry:
-        """The floor less the posts and the drops."""
+    def solid_free(self) -> BaseGeometry:
+        """The floor less the posts: what a range sensor finds empty."""
         discs = shapely.buffer(shapely.points(self.posts[:, :2]), self.posts[:, 2], quad_segs=4)
-        lacking = shapely.union_all([*discs, self.drops])
-        return self.floor if lacking.is_empty else self.floor.difference(lacking)
+        return self.floor.difference(shapely.union_all(discs)) if len(self.posts) else self.floor
+
+    @cached_property
+    def free(self) -> BaseGeometry:
+        """And less the drops."""
+        return self.solid_free if self.drops.is_empty else self.solid_free - self.drops
 
     @cached_property
     def fingerprint(self) -> int:
@@ -217,6 +224,21 @@ def polygon_ground(
         centreline=centreline,
         start=start,
         goal=goal,
+    )
+
+
+def furnished(
+    ground: Ground, obstacles: BaseGeometry, posts: Sequence[Sequence[float]] | Floats = ()
+) -> Ground:
+    """With more things on it. A map's own walls keep the normals that sound sees."""
+    added = polygon_ground(ground.name, ground.floor.envelope.buffer(1) - obstacles, posts)
+    pieces = shapely.linestrings(added.walls[:, :4].reshape(-1, 2, 2))
+    walls = added.walls[shapely.intersects(ground.floor, pieces)]
+    return replace(
+        ground,
+        floor=ground.floor - obstacles,
+        walls=np.vstack([ground.walls, walls]),
+        posts=np.vstack([ground.posts, added.posts]),
     )
 
 

@@ -61,6 +61,20 @@ class _MapFile(BaseModel):
         return self
 
 
+def read_image(path: Path, scale_m: float | None, scale_name: str = "--scale") -> Ground:
+    """A ROS map or a drawing, by its suffix."""
+    match path.suffix.lower():
+        case ".yaml" | ".yml":
+            return read_ros_map(path)
+        case ".png" | ".jpg" | ".jpeg" | ".bmp" if scale_m is not None:
+            return read_drawing(path, scale_m)
+        case ".png" | ".jpg" | ".jpeg" | ".bmp":
+            raise InputError(f"{path}: a floor plan needs {scale_name}, in metres a pixel")
+        case ".pgm":
+            raise InputError(f"{path}: name the .yaml that was saved with this map")
+    raise InputError(f"{path}: a ground is a .toml, a ROS map's .yaml, or a .png or .jpg drawing")
+
+
 def read_ros_map(path: Path) -> Ground:
     try:
         data = yaml.safe_load(files.read_text(path, _MAX_YAML_BYTES))

@@ -1,13 +1,13 @@
 """What a GROUND on the command line means."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from trundle.errors import InputError
 from trundle.grounds.generated import GENERATORS, generate
 from trundle.grounds.ground import Ground
-from trundle.grounds.images import read_drawing, read_ros_map
+from trundle.grounds.images import read_image
 from trundle.grounds.polygons import read_polygons
 from trundle.spelling import unknown
 
@@ -27,13 +27,28 @@ def load_grounds(sources: Iterable[str | Path], scale_m: float | None = None) ->
 
 
 def load_ground(source: str | Path, scale_m: float | None = None) -> Ground:
-    """A built-in name, `track:N`, `room:N`, TOML polygons, a ROS map's YAML, or a drawing.
+    """A built-in name, `track:N`, `room:N`, `home:N`, TOML, a ROS map's YAML, or a drawing.
 
     A drawing is a PNG or a JPEG, and needs `scale_m`, the width of a pixel.
     """
     if len(ground_names([source])) > 1:
         raise InputError(f"{source}: name one ground here, not a range")
     return load_grounds([source], scale_m)[0]
+
+
+def load_plans(
+    source: str | Path | None, grounds: Sequence[Ground], scale_m: float | None = None
+) -> list[Ground | None]:
+    """The plan for each ground: one for them all, or a range as long as theirs."""
+    if source is None:
+        return [None] * len(grounds)
+    names, known = ground_names([source]), {ground.name: ground for ground in grounds}
+    if len(names) not in (1, len(grounds)):
+        raise InputError(
+            f"--plan {source}: give one plan, or one for each of the {len(grounds)} grounds"
+        )
+    plans: list[Ground | None] = [known.get(name) or load_ground(name, scale_m) for name in names]
+    return plans * (len(grounds) // len(plans))
 
 
 def ground_names(sources: Iterable[str | Path]) -> list[str]:
@@ -59,17 +74,8 @@ def _generate(name: str) -> Ground:
 
 def _read(source: str, scale_m: float | None) -> Ground:
     path = _BUILT_IN.get(source, Path(source))
-    match path.suffix.lower():
-        case ".toml":
-            return read_polygons(path, source)
-        case ".yaml" | ".yml":
-            return read_ros_map(path)
-        case ".png" | ".jpg" | ".jpeg" | ".bmp" if scale_m is not None:
-            return read_drawing(path, scale_m)
-        case ".png" | ".jpg" | ".jpeg" | ".bmp":
-            raise InputError(f"{path}: a floor plan needs --scale, in metres a pixel")
-        case ".pgm":
-            raise InputError(f"{path}: name the .yaml that was saved with this map")
-        case "":
-            raise InputError(unknown("ground", source, [*_BUILT_IN, "track:1", "room:1"]))
-    raise InputError(f"{path}: a ground is a .toml, a ROS map's .yaml, or a .png or .jpg drawing")
+    if not path.suffix:
+        raise InputError(unknown("ground", source, [*_BUILT_IN, *(f"{k}:1" for k in GENERATORS)]))
+    return (
+        read_polygons(path, source) if path.suffix.lower() == ".toml" else read_image(path, scale_m)
+    )

@@ -1,5 +1,6 @@
 """Grounds written as TOML polygons."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +13,22 @@ from pydantic import AfterValidator, Field, model_validator
 from shapely.geometry.base import BaseGeometry
 
 from trundle import files
+from trundle.errors import InputError
 from trundle.files import Table, Version
-from trundle.grounds.ground import MAX_OFFSET_M, Ground, Point, Pose, corridor, polygon_ground
+from trundle.grounds.ground import (
+    MAX_OFFSET_M,
+    Ground,
+    Point,
+    Pose,
+    corridor,
+    furnished,
+    polygon_ground,
+)
+from trundle.grounds.images import read_image
 
 MAX_SHAPES = 2000
 MAX_DROP_CORNERS = 200
+MAX_PLACES = 20
 
 _VAST_M = 100  # no room is so wide both ways
 
@@ -40,6 +52,22 @@ def _few_corners(polygons: list[Corners]) -> list[Corners]:
     return polygons
 
 
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[^\W\d][\w '-]{0,23}", name):
+        raise ValueError("a place's name is up to 24 letters, digits and spaces, a letter first")
+    return name
+
+
+def _place(numbers: list[float]) -> list[float]:
+    if len(numbers) not in (2, 3):
+        raise ValueError("a place is [x, y], or [x, y, heading] if a run may start there")
+    return numbers
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Place = Annotated[list[Metres], AfterValidator(_place)]
+
+
 class _Track(Table):
     centreline: Polygon
     width_m: Annotated[float, Field(gt=0, le=10)]
@@ -49,8 +77,12 @@ class _GroundFile(Table):
     version: Version
     outline: Polygon | None = None
     track: _Track | None = None
+    map: str | None = None
+    scale_m: float | None = None
     obstacles: Annotated[list[Polygon], Field(max_length=MAX_SHAPES)] = []
     drops: Annotated[list[Polygon], AfterValidator(_few_corners)] = []
+    keep_out: Annotated[list[Polygon], AfterValidator(_few_corners)] = []
+    places: Annotated[dict[Name, Place], Field(max_length=MAX_PLACES)] = {}
     posts: Annotated[
         list[tuple[Metres, Metres, Annotated[float, Field(gt=0, le=5)]]],
         Field(max_length=MAX_SHAPES),
@@ -60,36 +92,58 @@ class _GroundFile(Table):
 
     @model_validator(mode="after")
     def _one_floor(self) -> Self:
-        if (self.outline is None) == (self.track is None):
-            raise ValueError("a ground needs either an outline or a [track]")
+        if [self.outline, self.track, self.map].count(None) != 2:
+            raise ValueError("a ground needs one of an outline, a map or a [track]")
+        if self.scale_m is not None and self.map is None:
+            raise ValueError("scale_m is for a map that is a drawing; an outline is in metres")
+        if len({name.casefold() for name in self.places}) < len(self.places):
+            raise ValueError("two places' names differ only in their capitals")
         return self
 
 
 def read_polygons(path: Path, name: str) -> Ground:
     file = files.read_toml(path, _GroundFile)
-    centreline = None
+    centreline = mapped = None
     if file.track:
         ring = shapely.remove_repeated_points(shapely.LinearRing(file.track.centreline))
         centreline = shapely.get_coordinates(ring)
         floor = corridor(centreline, file.track.width_m)
+    elif file.map is not None:
+        mapped = _read_map(path, file.map, file.scale_m)
+        floor = mapped.floor
     else:
         floor = shapely.Polygon(file.outline)
-    obstacles = np.array([shapely.Polygon(corners) for corners in file.obstacles], object)
-    ground = polygon_ground(
-        name,
-        floor - shapely.union_all(obstacles),
-        file.posts,
-        centreline,
-        Pose(*file.start) if file.start else None,
-        Point(*file.goal) if file.goal else None,
+    shapes = {
+        kind: np.array([shapely.Polygon(corners) for corners in getattr(file, kind)], object)
+        for kind in ("obstacles", "drops", "keep_out")
+    }
+    obstacles = shapely.union_all(shapes["obstacles"])
+    if mapped:
+        ground = furnished(mapped, obstacles, file.posts)
+    else:
+        ground = polygon_ground(name, floor - obstacles, file.posts, centreline)
+    return replace(
+        ground,
+        name=name,
+        start=Pose(*file.start) if file.start else None,
+        goal=Point(*file.goal) if file.goal else None,
+        drops=shapely.union_all(shapes["drops"]),
+        keep_out=shapely.union_all(shapes["keep_out"]),
+        places={key: (Pose if len(at) == 3 else Point)(*at) for key, at in file.places.items()},
+        files=(path, *ground.files),
+        doubts=(*ground.doubts, *_doubts(file, floor, shapes)),
     )
-    drops = np.array([shapely.Polygon(corners) for corners in file.drops], object)
-    doubts = tuple(_doubts(file, floor, obstacles, drops))
-    return replace(ground, drops=shapely.union_all(drops), files=(path,), doubts=doubts)
+
+
+def _read_map(path: Path, name: str, scale_m: float | None) -> Ground:
+    try:
+        return read_image(path.parent / name, scale_m, "scale_m")
+    except InputError as error:
+        raise InputError(f"{path}: its map {error}") from None
 
 
 def _doubts(
-    file: _GroundFile, floor: BaseGeometry, obstacles: NDArray[Any], drops: NDArray[Any]
+    file: _GroundFile, floor: BaseGeometry, shapes: dict[str, NDArray[Any]]
 ) -> Iterator[str]:
     left, bottom, right, top = floor.bounds
     if min(right - left, top - bottom) >= _VAST_M:
@@ -100,8 +154,7 @@ def _doubts(
     shapely.prepare(floor)
     posts = np.reshape(file.posts, (-1, 3))
     for kind, on_floor in (
-        ("obstacles", shapely.intersects(floor, obstacles)),
-        ("drops", shapely.intersects(floor, drops)),
+        *((kind, shapely.intersects(floor, each)) for kind, each in shapes.items()),
         ("posts", shapely.distance(floor, np.asarray(shapely.points(posts[:, :2]))) <= posts[:, 2]),
     ):
         if len(strays := np.flatnonzero(~on_floor) + 1):

@@ -121,6 +121,17 @@ class Board:
         image = to_image(policy)
         self._resuming(lambda: self._send(image, keep=False))
 
+    def load_plan(self, chart: bytes) -> None:
+        """Put a plan's image in its memory, for orders with an errand. A deployed plan stays."""
+
+        def once() -> None:
+            for at in range(0, len(chart), protocol.CHUNK_BYTES):
+                self.channel.request("chart", at, rest=chart[at : at + protocol.CHUNK_BYTES])
+            self.channel.request("adopt")
+
+        if self.info().get("plan_crc") != checksum(chart):
+            self._resuming(once)
+
     def info(self) -> dict[str, Any]:
         return dict(json.loads(self.fetch(protocol.INFO)))
 
@@ -160,6 +171,8 @@ class Board:
         """
         log = log or Log()
         started = False
+        if order.errand:
+            self.load_plan(order.errand.chart.image())
         try:
             self.channel.request("drive", *order.fields())
             started = True
@@ -188,6 +201,8 @@ class Board:
 
     def arm(self, order: Order) -> None:
         """Have the button start this order, until the board is next greeted."""
+        if order.errand:
+            self.load_plan(order.errand.chart.image())
         self.channel.request("drive", *replace(order, on_button=True).fields())
 
     def stop(self) -> None:

@@ -54,7 +54,8 @@ class Channel:
         number = _NUMBERS[name]
         asked, answered = protocol.COMMANDS[name]
         self._sequence = (self._sequence + 1) % 256
-        payload = struct.pack(asked.format, *fields) + rest
+        further = fields[asked.size :]  # words, as an order's further goals are
+        payload = struct.pack(asked.format + "i" * len(further), *fields) + rest
         frame = frames.encode(frames.TO_BOARD, self._sequence, number, payload)
         self.saw_repl = False
         give_up_s = self.port.now() + patience_s

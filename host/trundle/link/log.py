@@ -7,6 +7,7 @@ import numpy as np
 
 from trundle import interrupts
 from trundle.errors import BoardError
+from trundle.runs.beliefs import BELIEF, Beliefs
 from trundle.runs.trace import ROW, Trace
 from trundle_core import actions, odometry, protocol, sensing
 from trundle_core.protocol import LOG_HEAD, RECORD, STATUS
@@ -17,6 +18,9 @@ _ADVICE = {
     protocol.STUCK: "its wheels turned and its view stayed the same; lift it off whatever holds it",
     protocol.LOW_BATTERY: "charge it",
     protocol.LATE_LOOP: "close any other program that has the port open",
+    protocol.LOST: "carry it back to its start; if this recurs, check the plan, and calibrate",
+    protocol.BLOCKED: "every way to the goal is shut, or too narrow for it",
+    protocol.PROGRAM_ERROR: "`trundle drive --button` shows what the program prints",
 }
 _MOST_BACKWARD_MM = 1000
 
@@ -55,7 +59,12 @@ class Log:
     @property
     def trapped(self) -> bool:
         """Whether it ended in a way that a person can mend by moving the rover."""
-        return self.status.state in (protocol.STALLED, protocol.STUCK)
+        return self.status.state in (
+            protocol.STALLED,
+            protocol.STUCK,
+            protocol.LOST,
+            protocol.BLOCKED,
+        )
 
     @property
     def path_m(self) -> float:
@@ -69,6 +78,14 @@ class Log:
             advice = _ADVICE.get(self.status.state, "run `trundle doctor`")
             raise BoardError(f"{board_name} stopped itself: {self.outcome}; {advice}")
 
+    def beliefs(self) -> Beliefs:
+        """For a run with a plan, whose poses are on that."""
+        trace, beliefs = self.trace(), np.zeros(len(self.decisions) + 1, BELIEF)
+        for column in ("x_m", "y_m", "heading_deg"):
+            beliefs[column] = trace[column]
+        beliefs["reason"][1:] = [actions.reason_of(each.decision) for each in self.decisions]
+        return beliefs
+
     def trace(self) -> Trace:
         """With odometry's poses, which drift from the true ones."""
         poses = [(e.elapsed_ms, e.x_mm, e.y_mm, e.heading) for e in (*self.decisions, self.status)]
@@ -78,7 +95,7 @@ class Log:
         if self.status.decisions == len(self.decisions):
             trace["t_s"][0] = 0  # it stood there from the start
         chosen = [
-            actions.decision(actions.REFLEX, actions.STOP),
+            actions.decision(actions.REFLEX, actions.STOP, 0),
             *(e.decision for e in self.decisions),
         ]
         trace["layer"] = [actions.layer_of(byte) for byte in chosen]

@@ -5,19 +5,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from trundle.grounds import Point, Pose
+import shapely
+
+from trundle.grounds import Point, Pose, load_ground
+from trundle.grounds.charts import chart_of
+from trundle.grounds.places import point_on, pose_on
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Learning, Policy
-from trundle.policy.brain import make_brain
+from trundle.policy.brain import install_chart, make_brain
 from trundle.rover import Rover
-from trundle.runs.task import Task
-from trundle_core import controller, exercise, protocol, rehearsal
+from trundle.runs.task import Errand, Task
+from trundle_core import exercise, parts, protocol, rehearsal
 from trundle_core.gyro import NO_RATE
 
 _ROWS_A_FRAME = protocol.CHUNK_BYTES // protocol.RANGES.bytes
 
-_DRIVE = Order(learning=controller.LEARN_LCS | controller.LEARN_FSL)
+_ON_A_PLAN = 30  # one decision in so many, since each takes a board far longer
+_DRIVE = Order(learning=parts.LEARN_LCS | parts.LEARN_FSL)
 _ROUTE = replace(_DRIVE, task=Task(Pose(0, 0, 0), Point(2, 1), 0.3, 300))
 
 
@@ -38,10 +43,14 @@ class Rehearsal:
         order = replace(order, trial=True)
         self.brain = make_brain(policy, rover or board.rover())
         self._scene = exercise.create()
+        if order.errand:
+            install_chart(self.brain, order.errand.chart.image())
         rehearsal.follow(self.brain, order.fields())
         exercise.start(self._scene, order.seed)
         board.restart()  # for a brain with nothing left over from earlier runs
         board.try_out(policy)
+        if order.errand:
+            board.load_plan(order.errand.chart.image())
         self._channel.request("rehearse", *order.fields())
 
     def exercise(self, count: int) -> tuple[bytes, bytes]:
@@ -96,6 +105,16 @@ def compare(rehearsal: Rehearsal, decisions: int, on_step: Callable[[int], None]
     return Parity(decisions, mismatches, first)
 
 
+def sample_errand() -> Order:
+    """A tour of a flat with a keep-out area, for made-up readings."""
+    flat = load_ground("home:1")
+    plan = replace(flat.bare or flat, keep_out=shapely.Point(flat.places["study"]).buffer(0.3))
+    start = pose_on("dock", flat)
+    near = Point(start.x_m + 0.1, start.y_m)
+    task = Task(start, point_on("kitchen", flat), 0.6, 400, via=(near,))
+    return replace(_DRIVE, task=task, errand=Errand(chart_of(plan, 0.1), start, task.goals))
+
+
 def verify(
     board: Board,
     policy: Policy,
@@ -103,16 +122,17 @@ def verify(
     seed: int = 0,
     on_step: Callable[[int], None] = lambda _: None,
 ) -> Parity:
-    """With learning on. A third each: under the policy's settings, the paper's, and on a route."""
-    rover, third = board.rover(), decisions // 3
+    """With learning on. Under the policy's settings, the paper's, on a route, and on a plan."""
+    rover, third, errands = board.rover(), decisions // 3, decisions // _ON_A_PLAN
     stages = (
-        (policy, _DRIVE, decisions - 2 * third),
+        (policy, _DRIVE, decisions - 2 * third - errands),
         (replace(policy, learning=Learning()), _DRIVE, third),
         (policy, _ROUTE, third),
+        (policy, sample_errand(), errands),
     )
-    parts = [
+    found = [
         compare(Rehearsal(board, rules, replace(order, seed=seed), rover), share, on_step)
         for rules, order, share in stages
     ]
-    first = next(filter(None, (part.first_mismatch for part in parts)), None)
-    return Parity(decisions, sum(part.mismatches for part in parts), first)
+    first = next(filter(None, (part.first_mismatch for part in found)), None)
+    return Parity(decisions, sum(part.mismatches for part in found), first)

@@ -1,14 +1,27 @@
 """Putting a policy into the core's arrays, and reading back what they have learned."""
 
+import struct
+
 import numpy as np
 from numpy.typing import NDArray
 
-from trundle.policy.model import FuzzyRule, Policy, Route, Rule
+from trundle.policy.model import FuzzyRule, Home, Lesson, Policy, Route, Rule
 from trundle.rover import Rover, load_rover
 from trundle.rover.integers import core_setup
-from trundle_core import controller, fsl, image, lcs, sensing, trail
+from trundle_core import (
+    controller,
+    fsl,
+    image,
+    lcs,
+    lessons,
+    lessons_image,
+    parts,
+    plan,
+    sensing,
+    trail,
+)
 from trundle_core.actions import RULE_ACTIONS
-from trundle_core.declare import Brain
+from trundle_core.declare import Brain, ptr8
 from trundle_core.settings import Learning, RouteLearning
 
 
@@ -19,29 +32,37 @@ def make_brain(policy: Policy, rover: Rover) -> Brain:
 
 
 def install(brain: Brain, policy: Policy) -> None:
-    senses, rules = brain[controller.SENSES], brain[controller.RULES]
+    senses, rules = brain[parts.SENSES], brain[parts.RULES]
     sensing.set_levels(senses, [range_mm for levels in policy.levels_mm for range_mm in levels])
     for setting, value in enumerate(policy.learning):
         rules[setting] = value
     lcs.fill(rules, policy.rules)
     for setting, value in enumerate(policy.route_learning):
-        brain[controller.FUZZY_RULES][setting] = value
+        brain[parts.FUZZY_RULES][setting] = value
     _install_route(brain, policy.route)
+    _install_home(np.asarray(brain[parts.LESSONS]), policy.home)
     # Compiled code checks no bounds, and a Policy may be hand-made.
     image.check(image.dump(brain, bytearray(image.MAX_BYTES)))
 
 
+def install_chart(brain: Brain, chart: bytes) -> None:
+    """`chart` is a plan's image."""
+    np.asarray(brain[parts.CHART])[:] = np.frombuffer(chart.ljust(plan.MAX_BYTES, b"\0"), np.uint8)
+    plan.adopt(brain[parts.FRAME], np.asarray(brain[parts.CHART]).data)
+
+
 def policy_of(brain: Brain) -> Policy:
-    senses, rules = brain[controller.SENSES], brain[controller.RULES]
+    senses, rules = brain[parts.SENSES], brain[parts.RULES]
     levels = sensing.levels(senses)
     return Policy(
         rules=tuple(Rule(*lcs.row(rules, number)) for number in range(rules[lcs.COUNT])),
         levels_mm=tuple(zip(levels[::3], levels[1::3], levels[2::3], strict=True)),
         learning=Learning(*(int(rules[setting]) for setting in range(lcs.SETTINGS))),
         route_learning=RouteLearning(
-            *(int(brain[controller.FUZZY_RULES][setting]) for setting in range(fsl.SETTINGS))
+            *(int(brain[parts.FUZZY_RULES][setting]) for setting in range(fsl.SETTINGS))
         ),
         route=_route_of(brain),
+        home=_home_of(brain[parts.LESSONS]),
     )
 
 
@@ -58,7 +79,7 @@ def from_image(data: bytes) -> Policy:
 
 
 def _install_route(brain: Brain, route: Route | None) -> None:
-    rules, points = brain[controller.FUZZY_RULES], brain[controller.ROUTE]
+    rules, points = brain[parts.FUZZY_RULES], brain[parts.ROUTE]
     fsl.forget(rules)
     trail.forget(points)
     if route is None:
@@ -76,7 +97,7 @@ def _install_route(brain: Brain, route: Route | None) -> None:
 
 
 def _route_of(brain: Brain) -> Route | None:
-    rules = brain[controller.FUZZY_RULES]
+    rules = brain[parts.FUZZY_RULES]
     if not rules[fsl.SPACING_MM]:
         return None
     rows = enumerate(_q_values(brain).tolist())
@@ -86,16 +107,32 @@ def _route_of(brain: Brain) -> Route | None:
         episodes=int(rules[fsl.EPISODES]),
         rules=tuple(FuzzyRule(number, tuple(q_mm)) for number, q_mm in rows if any(q_mm)),
         best_cm=tuple(map(tuple, _best_route(brain).tolist())),
-        best_mm=int(brain[controller.ROUTE][trail.BEST_MM]),
+        best_mm=int(brain[parts.ROUTE][trail.BEST_MM]),
         ground=int(rules[fsl.GROUND]),
     )
 
 
+def _install_home(learned: NDArray[np.uint8], home: Home | None) -> None:
+    learned[:] = 0
+    if home:
+        struct.pack_into(plan.GRID.format, learned.data, 0, *home[:-1])
+        for place, seen, slow in home.lessons:
+            learned[lessons.FIRST + place] = lessons.both(seen, slow)
+
+
+def _home_of(learned: ptr8) -> Home | None:
+    found = tuple(
+        Lesson(place, int(lessons.seen(learned, place)), int(lessons.slow(learned, place)))
+        for place in lessons_image.kept(learned)
+    )
+    return Home._make([*plan.GRID.unpack(np.asarray(learned).tobytes()), found]) if found else None
+
+
 def _q_values(brain: Brain) -> NDArray[np.int32]:
-    rows = np.asarray(brain[controller.FUZZY_RULES])[fsl.RULES :].reshape(-1, fsl.FIELDS)
+    rows = np.asarray(brain[parts.FUZZY_RULES])[fsl.RULES :].reshape(-1, fsl.FIELDS)
     return rows[:, :RULE_ACTIONS]
 
 
 def _best_route(brain: Brain) -> NDArray[np.int32]:
-    points = np.asarray(brain[controller.ROUTE])
+    points = np.asarray(brain[parts.ROUTE])
     return points[trail.BEST :].reshape(-1, 2)[: points[trail.BEST_POINTS]]

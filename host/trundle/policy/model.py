@@ -52,6 +52,30 @@ class Route(NamedTuple):
         return sum(gaps_mm) <= pilot.SAME_GOAL_MM
 
 
+class Lesson(NamedTuple):
+    place: int
+    seen: int
+    slow: int
+
+
+class Home(NamedTuple):
+    """What FSλL has learned with a plan, for every goal. The first six are the `plan.GRID`."""
+
+    mark: int
+    x_mm: int
+    y_mm: int
+    spacing_mm: int
+    columns: int
+    rows: int
+    lessons: tuple[Lesson, ...]
+
+    def at_m(self, lesson: Lesson) -> tuple[float, float]:
+        row, column = divmod(lesson.place, self.columns)
+        return (self.x_mm + column * self.spacing_mm) / 1000, (
+            self.y_mm + row * self.spacing_mm
+        ) / 1000
+
+
 @dataclass(frozen=True)
 class Policy:
     """With no rules, the rover goes ahead until the reflex turns it: "the reflex alone"."""
@@ -61,3 +85,4 @@ class Policy:
     learning: Learning = STEADY_LEARNING
     route_learning: RouteLearning = RouteLearning()  # noqa: RUF009
     route: Route | None = None
+    home: Home | None = None

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from trundle import files, outputs
 from trundle.files import Table, one_of, versions_up_to
 from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
+from trundle.policy.home_text import HomeTable, home_lines
 from trundle.policy.model import STEADY_LEARNING, Policy, Route, Rule
 from trundle.policy.route_text import RouteTable, route_lines
 from trundle.policy.settings_text import decimals, fraction_text, given_in, settings_lines, table_of
@@ -52,10 +53,11 @@ _FslTable: Any = table_of(RouteLearning)
 
 
 class _PolicyFile(Table):
-    version: Annotated[int, versions_up_to(2)]
+    version: Annotated[int, versions_up_to(3)]
     levels_m: dict[SensorName, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
     fsl: _FslTable | None = None
     route: RouteTable | None = None
+    home: HomeTable | None = None
     lcs: _LcsTable
 
     _ordered = field_validator("levels_m")(every_sensor)
@@ -91,6 +93,7 @@ def load_policy(source: str | Path) -> Policy:
         learning=given_in(file.lcs, STEADY_LEARNING if file.lcs.credit is None else Learning()),
         route_learning=given_in(file.fsl, RouteLearning()),
         route=file.learned(),
+        home=file.home.home() if file.home else None,
     )
 
 
@@ -105,7 +108,7 @@ def policy_text(policy: Policy) -> str:
     """The canonical form. The rules come last, so that a file cut short never parses."""
     lines = [
         "# A Trundle policy. `trundle explain` reads it out; docs/formats.md tells how to edit it.",
-        f"version = {2 if policy.route and policy.route.ground else 1}",
+        f"version = {3 if policy.home else 2 if policy.route and policy.route.ground else 1}",
         "",
         "[levels_m]  # nearer than the first is very close, then close, far and very far",
         *(
@@ -114,6 +117,7 @@ def policy_text(policy: Policy) -> str:
         ),
         "",
         *route_lines(policy.route_learning, policy.route),
+        *home_lines(policy.home),
         "[lcs]  # the settings matter only while it learns",
         *settings_lines(policy.learning),
         "rules = [  # matching rules vote with their strengths, and the strongest action wins",

@@ -21,11 +21,12 @@ _MARGIN_M = 0.3
 
 
 class Sketch(NamedTuple):
-    """One replay seen from above. The first three are SVG attributes."""
+    """One replay seen from above. The first four are SVG attributes."""
 
     view_box: str
     path: str
     reflexes: str
+    thought: str
     start: list[float]
     end: list[float]
 
@@ -44,8 +45,9 @@ def sketch(replay: Replay) -> Sketch:
     fired = places[:-1][firings(trace)][:_MOST_POINTS]
     return Sketch(
         f"{left:.2f} {-top:.2f} {right - left:.2f} {top - bottom:.2f}",
-        "M" + _points([*places[:: len(places) // _MOST_POINTS + 1], places[-1]]),
+        _line(places),
         "".join(f"M{_points([place])}h0" for place in fired),
+        "" if replay.beliefs is None else _line(places_of(replay.beliefs)),
         places[0].round(3).tolist(),
         places[-1].round(3).tolist(),
     )
@@ -71,6 +73,10 @@ def curves(results: Results) -> str | None:
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=170)
     return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
+def _line(places: Floats) -> str:
+    return "M" + _points([*places[:: len(places) // _MOST_POINTS + 1], places[-1]])
 
 
 def _points(points: Floats | Iterable[Floats]) -> str:

@@ -54,6 +54,7 @@ def report_html(results: Results) -> str:
             "actions": explain.ACTION_WORDS,
             "layers": actions.LAYER_NAMES,
             "levels": explain.LEVEL_WORDS if results.policy else None,
+            "reasons": actions.REASON_NAMES,
             "far_mm": sensing.FAR_MM,
         },
         **_rules(results, [replay.trace for replay in replays if replay.whole]),

@@ -18,6 +18,7 @@ from trundle.grounds import Ground, Point, Pose
 from trundle.grounds.ground import rings_of
 
 if TYPE_CHECKING:
+    from trundle.runs.beliefs import Beliefs
     from trundle.runs.run import Run
     from trundle.runs.trace import Trace
     from trundle.training.search import Generation
@@ -28,6 +29,8 @@ REFLEX = "#f08c00"
 CONTACT = "#e03131"
 PLACE = "#2f9e44"
 DROP = "#ffe3e3"
+KEEP_OUT = "#ffec99"
+THOUGHT = "#d6336c"
 
 _REACHED = "#d3f9d8"
 
@@ -50,6 +53,13 @@ def draw_ground(
     axes.add_patch(_patch(ground.floor, fc="white", ec=WALL, lw=0.8))
     if not ground.drops.is_empty:
         axes.add_patch(_patch(ground.drops, fc=DROP, ec=CONTACT, hatch="///", lw=0.8, label="drop"))
+    if not ground.keep_out.is_empty:
+        axes.add_patch(_patch(ground.keep_out, fc=KEEP_OUT, ec=REFLEX, lw=0.8, label="keep out"))
+    for name, (x_m, y_m, *_) in ground.places.items():
+        axes.plot(x_m, y_m, "+", color=PLACE, zorder=4)
+        axes.annotate(
+            name, (x_m, y_m), (4, 4), textcoords="offset points", size=8, parse_math=False
+        )
     for x_m, y_m, radius_m in ground.posts:
         axes.add_patch(Circle((x_m, y_m), radius_m, color=WALL, zorder=3))
     if start:
@@ -72,6 +82,10 @@ def draw_path(axes: Axes, trace: "Trace", contact: bool = False) -> None:
         axes.plot(reflexes["x_m"], reflexes["y_m"], ".", color=REFLEX, label="reflex")
     if contact:
         axes.plot(trace["x_m"][-1], trace["y_m"][-1], "X", color=CONTACT, ms=10, label="crash")
+
+
+def draw_beliefs(axes: Axes, beliefs: "Beliefs") -> None:
+    axes.plot(beliefs["x_m"], beliefs["y_m"], "--", color=THOUGHT, lw=0.8, label="where it thought")
 
 
 def draw_learning_curve(axes: Axes, history: "Sequence[Generation]") -> None:

@@ -1,7 +1,7 @@
 """Runs as the page's script plays them. The core has cast every vote beforehand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from trundle.grounds import Ground
 from trundle.policy import Policy
 from trundle.policy.votes import states_of
 from trundle.report.results import Results
+from trundle.runs.beliefs import Beliefs
 from trundle.runs.run import Run
 from trundle.runs.trace import Trace
 from trundle_core import actions
@@ -30,6 +31,7 @@ class Replay:
     run: Run | None  # None for a log
     whole: bool  # False for the approach to a contact
     cut_rows: int  # left out from its beginning
+    beliefs: Beliefs | None
 
 
 def worth_replaying(runs: Sequence[Run]) -> dict[int, bool]:
@@ -57,8 +59,7 @@ class Collector:
         rows = _APPROACH_ROWS * (run.crashed and self._contacts <= MOST_CONTACTS)
         if len(self.runs) in self._spread or (not run.passed and self._failures <= WHOLE_RUNS // 2):
             rows = MOST_ROWS
-        kept = run.trace[-rows:].copy() if rows and run.trace is not None else None
-        self.runs.append(replace(run, trace=kept))
+        self.runs.append(run.tail(rows))
 
 
 def _spread(total: int, count: int) -> list[int]:
@@ -76,7 +77,8 @@ def choose_replays(results: Results) -> list[Replay]:
     def add(label: str, trace: Trace, ground: Ground | None, run: Run | None, whole: bool) -> None:
         kept = trace[-(most if whole else _APPROACH_ROWS) :]
         rows = run.decisions + 1 if run else len(trace)
-        replays.append(Replay(label, kept, ground, run, whole, rows - len(kept)))
+        beliefs = run.tail(len(kept)).beliefs if run else None
+        replays.append(Replay(label, kept, ground, run, whole, rows - len(kept), beliefs))
 
     for number, whole in chosen.items():
         run = results.runs[number]
@@ -117,10 +119,13 @@ def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str,
 def _columns(replay: Replay, ballot_numbers: Any) -> dict[str, Any]:
     trace = replay.trace
 
-    def whole(column: str, scale: int) -> Any:
-        return (
-            np.round(np.clip(trace[column].astype(float), -1e9, 1e9) * scale).astype(int).tolist()
-        )
+    def whole(column: str, scale: int, rows: Any = trace) -> Any:
+        return np.round(np.clip(rows[column].astype(float), -1e9, 1e9) * scale).astype(int).tolist()
+
+    beliefs, thought = replay.beliefs, None
+    if beliefs is not None:
+        thought = {f"{name}_mm": whole(f"{name}_m", 1000, beliefs) for name in ("x", "y", "spread")}
+        thought |= {name: whole(name, 1, beliefs) for name in ("heading_deg", "reason")}
 
     return {
         "label": replay.label,
@@ -133,4 +138,5 @@ def _columns(replay: Replay, ballot_numbers: Any) -> dict[str, Any]:
         "layer": trace["layer"].tolist(),
         "ranges_mm": trace["ranges_mm"].tolist(),
         "ballot": ballot_numbers.tolist(),
+        "thought": thought,
     }

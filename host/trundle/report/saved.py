@@ -14,6 +14,8 @@ from trundle.policy import load_policy
 from trundle.report.replays import worth_replaying
 from trundle.report.results import Results, training_results
 from trundle.rover import load_rover
+from trundle.runs.beliefs import read_beliefs
+from trundle.runs.folder import beliefs_beside
 from trundle.runs.run import Run, Size
 from trundle.runs.task import GOAL_RADIUS_M
 from trundle.runs.trace import path_m, read_trace
@@ -32,6 +34,7 @@ class _Open(BaseModel):
 @dataclass(frozen=True)
 class _Run(Run):
     trace: str | None = None  # type: ignore[assignment]
+    beliefs: None = None
 
     def run(self) -> Run:
         return Run(**vars(replace(self, trace=None)))
@@ -115,18 +118,23 @@ def read_results(
                 f"{trace_path}: is not run {number + 1} of {path}; "
                 "a later command has used that folder"
             )
-        runs[number] = replace(run, trace=trace)
+        beside = beliefs_beside(trace_path)
+        beliefs = read_beliefs(beside) if beside != trace_path and beside.is_file() else None
+        if beliefs is not None and len(beliefs) != len(trace):
+            raise InputError(f"{beside}: has not a row for each of {trace_path.name}'s")
+        runs[number] = replace(run, trace=trace, beliefs=beliefs)
+    routed = any(run.kind == "route" for run in runs)
     alone = [saved.prior_alone] if saved.prior_alone else saved.reflex_alone.runs
     names = dict.fromkeys(runs[number].ground for number in wanted)
     if ground and len(names) > 1:
         raise InputError(f"{path}: its runs are on several grounds, so --ground cannot stand in")
     return Results(
-        f"{'A route' if named.goal else 'Driving'} with {subject}",
+        f"{'A route' if routed else 'Driving'} with {subject}",
         rules,
         body,
         [replace(load_ground(ground or find(name), scale), name=name) for name in names],
         runs,
-        {"prior alone" if named.goal else "reflex alone": [record.run() for record in alone]},
+        {"prior alone" if routed else "reflex alone": [record.run() for record in alone]},
         history=saved.generations,
         goal=named.goal,
         goal_radius_m=named.goal_radius_m,

@@ -8,21 +8,21 @@ from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Policy
 from trundle.routes.learner import EPISODE_S, episode_seeds
+from trundle.routes.tethered import drive_and_judge
 from trundle.runs.run import Run
-from trundle.runs.task import Setup, Task
-from trundle.sim.score import score
+from trundle.runs.task import Errand, Setup, Task
 from trundle.virtual.board import VirtualBoard
-from trundle.virtual.evaluate import drive_on_board
-from trundle_core import controller
+from trundle_core import parts
 
 
 class BoardLearner:
     """As `Learner`. After each episode its learning is fetched, and set aside in its flash."""
 
-    def __init__(self, board: Board, policy: Policy, seed: int = 0) -> None:
-        self._board, self._policy = board, policy
+    def __init__(
+        self, board: Board, policy: Policy, seed: int = 0, errand: Errand | None = None
+    ) -> None:
+        self._board, self._policy, self._errand = board, policy, errand
         self._seeds = episode_seeds(seed, policy)
-        self._radius_m = board.rover().body.radius_m
 
     @property
     def needs_carrying(self) -> bool:
@@ -44,19 +44,16 @@ class BoardLearner:
         `going` is asked often while one drives, and stops it by returning False.
         """
         board, task = self._board, task.within(seconds)
-        setup = Setup(ground, task.start, next(self._seeds), seconds, task)
-        order = Order.for_trial(setup, controller.LEARN_FSL)
+        setup = Setup(ground, task.start, next(self._seeds), seconds, task, self._errand)
+        order = Order.for_trial(setup, parts.LEARN_FSL)
         board.try_out(self._policy)  # it may have been reset while it was carried
         try:
-            if self.needs_carrying:
-                log = board.drive(order, lambda _: going())
-                run = score(setup, log.trace(), log.outcome, self._radius_m, "odometry")
-            else:
-                run, log = drive_on_board(board, setup, order)
+            run, log = drive_and_judge(board, setup, order, lambda _: going())
         except KeyboardInterrupt:
             self._fetch()
             raise
-        self._fetch()
+        if run.end != "lost":
+            self._fetch()
         board.remark_on_gyro()
         if not run.crashed and not log.trapped:
             log.check(board.name)
@@ -69,7 +66,9 @@ class BoardLearner:
         """
         self._board.push(self._policy)
         seed, task = next(self._seeds), task.within(seconds)
-        self._board.arm(Order(seconds, controller.LEARN_FSL, seed, keep=True, task=task))
+        self._board.arm(
+            Order(seconds, parts.LEARN_FSL, seed, keep=True, task=task, errand=self._errand)
+        )
 
     def _fetch(self) -> None:
         with interrupts.deferred():

@@ -1,22 +1,24 @@
 """Episodes in the simulator, one after another with the same brain."""
 
 import logging
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose
+from trundle.grounds.places import usual_start
 from trundle.policy import Policy
-from trundle.policy.brain import make_brain, policy_of
+from trundle.policy.brain import install, make_brain, policy_of
 from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
-from trundle.runs.task import GOAL_RADIUS_M, Setup, Task
+from trundle.runs.task import GOAL_RADIUS_M, Errand, Setup, Task, course, draw_setups
 from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.run import Driver
 from trundle.sim.simulation import Simulation
-from trundle_core import controller, fsl, rng
+from trundle_core import controller, fsl, parts, rehearsal, rng
 
 EPISODES = 24
 EPISODE_S = 300
@@ -28,21 +30,36 @@ _log = logging.getLogger(__name__)
 def plan_task(
     ground: Ground,
     rover: Rover,
-    start: Pose | None = None,
-    goal: Point | None = None,
+    start: Pose | str | None = None,
+    goal: Point | str | None = None,
     radius_m: float = GOAL_RADIUS_M,
 ) -> Task:
     """A route that can be driven. The start and the goal default to the ground's own."""
-    start, goal = start or ground.start, goal or ground.goal
-    if start is None or goal is None:
-        option = "--start X,Y,DEG" if start is None else "--goal X,Y"
-        raise InputError(f"{ground.name}: needs {option}; `trundle ground` draws it with its axes")
-    ground.check_places(rover.body.radius_m, start, goal)
-    task = Task(start, goal, radius_m)
-    task.integers()  # refuses what odometry could not hold
-    if np.hypot(start.x_m - goal.x_m, start.y_m - goal.y_m) <= radius_m:
-        raise InputError(f"the start is already within {radius_m:g} m of the goal")
+    task = route_setup(ground, rover, start, goal, radius_m).task
+    assert task
     return task
+
+
+def route_setup(
+    ground: Ground,
+    rover: Rover,
+    start: Pose | str | None,
+    goal: Point | str | None,
+    radius_m: float,
+    plan: Ground | None = None,
+) -> Setup:
+    start, goal = start or usual_start(ground, plan), goal or (plan or ground).goal or ground.goal
+    if goal is None:
+        raise InputError(
+            f"{ground.name}: needs --goal X,Y; `trundle ground` draws it with its axes"
+        )
+    (setup,) = draw_setups(
+        ground, rover.body.radius_m, start=start, goal=goal, goal_radius_m=radius_m, plan=plan
+    )
+    assert setup.task
+    if math.dist(setup.start[:2], setup.task.goal) <= radius_m:
+        raise InputError(f"the start is already within {radius_m:g} m of the goal")
+    return setup
 
 
 def check_length(episodes: int, seconds: float) -> None:
@@ -61,9 +78,9 @@ def begun(policy: Policy, ground: Ground, task: Task) -> Policy:
             "A policy holds one route: this one takes the place of that to (%g, %g).", x_m, y_m
         )
     brain = make_brain(policy, load_rover())
-    controller.start(brain, 0, controller.LEARN_FSL)
-    controller.aim(brain, *task.integers())
-    brain[controller.FUZZY_RULES][fsl.GROUND] = ground.fingerprint
+    controller.start(brain, 0, parts.LEARN_FSL)
+    rehearsal.direct(brain, course(task), on_plan=False)
+    brain[parts.FUZZY_RULES][fsl.GROUND] = ground.fingerprint
     return policy_of(brain)
 
 
@@ -78,8 +95,14 @@ class Learner:
     """A simulated rover that is put back at the start for each episode."""
 
     def __init__(
-        self, policy: Policy, rover: Rover | None = None, noise: Noise = TYPICAL, seed: int = 0
+        self,
+        policy: Policy,
+        rover: Rover | None = None,
+        noise: Noise = TYPICAL,
+        seed: int = 0,
+        errand: Errand | None = None,
     ) -> None:
+        self._errand = errand
         self._simulation = Simulation(policy, rover, noise)
         self._seeds = episode_seeds(seed, policy)
 
@@ -97,8 +120,14 @@ class Learner:
         """`driver` stands in for the rover's own choices, as a tutor does."""
         # Only what learns needs the core to end its episode before time does.
         task = task.within(seconds) if learning else task
-        setup = Setup(ground, task.start, next(self._seeds), seconds, task)
-        return self._simulation.drive(setup, learning * controller.LEARN_FSL, driver)
+        setup = Setup(ground, task.start, next(self._seeds), seconds, task, self._errand)
+        before = self.policy() if self._errand else None
+        run = self._simulation.drive(setup, learning * parts.LEARN_FSL, driver)
+        if before and (
+            run.end == "lost" or not learning
+        ):  # what it saw may not be where it thought
+            install(self._simulation.brain, before)
+        return run
 
 
 def learn_route(

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trundle.grounds import Ground
-from trundle.report.plots import draw_episodes, draw_ground, draw_path
+from trundle.report.plots import draw_beliefs, draw_episodes, draw_ground, draw_path
 from trundle.runs.run import Run
 from trundle.runs.task import Task
 from trundle.runs.trace import Trace, firings, places_of
@@ -45,6 +45,8 @@ def route_figure(
         run = episodes[number - 1]
         draw_map(axes, f"Episode {number}: {run.path_m:.1f} m, {run.end_words}")
         draw_path(axes, traces[number - 1], run.crashed)
+        if run.beliefs is not None:
+            draw_beliefs(axes, run.beliefs)
 
     steps, bumps, rewards = bottom.subplots(1, 3)
     draw_episodes(steps, bumps, episodes)

@@ -22,7 +22,7 @@ from trundle.routes.shortest import shortest_m
 from trundle.rover import Rover
 from trundle.runs.folder import TraceFolder
 from trundle.runs.run import Run
-from trundle.runs.task import Task
+from trundle.runs.task import Errand, Task
 from trundle.sim.exam import Exam
 from trundle.sim.noise import TYPICAL, Noise
 from trundle_core import actions
@@ -45,6 +45,7 @@ class Session:
     seconds: float = EPISODE_S
     seed: int = 0
     noise: Noise = TYPICAL
+    errand: Errand | None = None  # with a plan
     runs: list[Run] = field(default_factory=list)
     fault: BoardError | None = None  # that cut it short, or kept the board from storing
 
@@ -91,7 +92,7 @@ class Session:
         board.vet(self.policy or load_policy("default"))
         if replaced := board.back_up():
             _log.warning("What %s had before is in %s", board.name, replaced)
-        return BoardLearner(board, self._begun(), self.seed)
+        return BoardLearner(board, self._begun(), self.seed, self.errand)
 
     def teach(self, tutors: Iterable[tutor.Tutor], waypoints: Sequence[Point] = ()) -> list[Point]:
         """An episode with each tutor. Return the places shown that the kept route leaves out."""
@@ -127,26 +128,40 @@ class Session:
     def baselines(self) -> tuple[float, Run]:
         """The shortest way's length, and a simulated episode with nothing learned."""
         assert self.policy
-        naive = self._learner(Policy(self.policy.rules, self.policy.levels_mm))
+        naive = Learner(
+            Policy(self.policy.rules, self.policy.levels_mm), self.rover, self.noise, self.seed
+        )
         alone = naive.episode(self.ground, self.task, self.seconds, learning=False)
         return shortest_m(self.ground, self.task, self.rover.body.radius_m), alone
 
     def _learner(self, policy: Policy) -> Learner:
-        return Learner(policy, self.rover, self.noise, self.seed)
+        return Learner(policy, self.rover, self.noise, self.seed, self.errand)
 
     def _begun(self) -> Policy:
         self.policy = self.policy or load_policy("default")
-        return begun(self.policy, self.ground, self.task)
+        return self.policy if self.errand else begun(self.policy, self.ground, self.task)
 
     def _latest_no_worse(self, stages: list[Policy]) -> Policy | None:
         """`stages` is the policy at first and after each episode. None if all came out worse.
 
         One lucky arrival can leave a best route that the rover then seldom manages to follow.
         """
-        exam = Exam(self.rover, [self.ground], self.task, self.seconds, self.seed, noise=self.noise)
+        exam = Exam(
+            self.rover,
+            [self.ground],
+            self.task,
+            self.seconds,
+            self.seed,
+            noise=self.noise,
+            errand=self.errand,
+        )
         last = stages[-1]
+        if self.errand and self.runs[-1].judged_by == "odometry":
+            return last  # its lessons are of a real home, which the simulator does not have
         # Without learning, two policies with the same best route drive alike.
-        by_route = {stage.route and stage.route.best_cm: stage for stage in stages[1:]}
+        by_route = {
+            (stage.route and stage.route.best_cm, stage.home): stage for stage in stages[1:]
+        }
         tried = sorted(by_route.values(), key=stages.index, reverse=True)[:_MOST_TRIED]
         chosen = next((each for each in tried if not exam.compare(stages[0], each).worse), None)
         if chosen != last:

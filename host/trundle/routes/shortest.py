@@ -2,12 +2,13 @@
 
 import heapq
 import math
+from itertools import pairwise
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from trundle.grounds import Ground
+from trundle.grounds import Ground, Point, Pose
 from trundle.grounds.ground import Floats, rings_of, turns_of
 from trundle.runs.task import Task
 
@@ -47,9 +48,12 @@ def shortest_path(ground: Ground, task: Task, radius_m: float) -> Floats:
 
 
 def shortest_m(ground: Ground, task: Task, radius_m: float) -> float:
-    """To the edge of the goal, though the rover itself drives on toward the middle."""
-    corners = shortest_path(ground, task, radius_m)
-    return max(sum(map(math.dist, corners, corners[1:])) - task.radius_m, 0)
+    """Through each goal to the edge of the last, though the rover drives on toward its middle."""
+    length_m = 0.0
+    for start, goal in pairwise([Point(*task.start[:2]), *task.goals]):
+        corners = shortest_path(ground, Task(Pose(*start, 0), goal), radius_m)
+        length_m += sum(map(math.dist, corners, corners[1:]))
+    return max(length_m - task.radius_m, 0)
 
 
 def _bends(ring: Floats) -> Floats:

@@ -118,6 +118,11 @@ class Sensor(Table):
     def is_sonar(self) -> bool:
         return self.kind == "sonar"
 
+    def face_m(self, radius_m: float) -> complex:
+        """Where it looks from, on a body of that radius: so far ahead, plus i times so far left."""
+        rim = cmath.rect(radius_m, math.radians(self.position_deg))
+        return rim - cmath.rect(self.recess_m, math.radians(self.aim_deg))
+
     @model_validator(mode="after")
     def _trigger_fits_kind(self) -> Self:
         if self.is_sonar != (self.trigger_pin is not None):

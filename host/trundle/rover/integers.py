@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS, Rover, Sensor
-from trundle_core import gyro, motion, odometry, sensing, speed
+from trundle_core import beams, gyro, motion, odometry, sensing, speed
 
 _PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 2_000}  # the L298N switches slowly
 _MOVING_M = 0.003  # a wheel that has rolled this far is not stalled
@@ -34,6 +34,7 @@ def core_setup(rover: Rover) -> dict[str, Any]:
             "right_count_nm": round(right_m * 1e9),
             "track_um": round(rover.body.track_m * 1e6),
         },
+        "beams": {"mounts": [_mount(rover, sensor) for sensor in sensors]},
         "motion": {"arcs": _arcs(rover)},
         "gyro": {"scale": round(count_turns * odometry.FINE_TURN * 2**gyro.SCALE_BITS)},
         "speed": {
@@ -51,6 +52,21 @@ def milli(value: float) -> int:
 def sweep_s(rover: Rover) -> float:
     """How long it takes to read every sensor."""
     return len(_schedule(rover)) * sensing.SLOT_MS / 1000
+
+
+def _mount(rover: Rover, sensor: Sensor) -> tuple[int, ...]:
+    face = sensor.face_m(rover.body.radius_m)
+    return beams.MOUNT(
+        ahead_mm=milli(face.real),
+        left_mm=milli(face.imag),
+        aim=angle(sensor.aim_deg),
+        narrow_mm=0 if sensor.is_sonar else milli(_SURE_IR_M),
+    )
+
+
+def angle(degrees: float) -> int:
+    """As odometry's."""
+    return round(degrees % 360 / 360 * odometry.TURN) % odometry.TURN
 
 
 def _schedule(rover: Rover) -> list[int]:
@@ -74,8 +90,10 @@ def _arcs(rover: Rover) -> list[tuple[int, ...]]:
     lag_s2_m = 1 / (2 * rover.wheels.acceleration_m_s2)
 
     def arc(forward_m_s: float, swing_m_s: float = 0, radians: float = 0) -> tuple[int, ...]:
-        angle = round(radians / math.tau * odometry.TURN)
-        return motion.ARC(forward_mm_s=milli(forward_m_s), swing_mm_s=milli(swing_m_s), angle=angle)
+        forward, swing = milli(forward_m_s), milli(swing_m_s)
+        return motion.ARC(
+            forward_mm_s=forward, swing_mm_s=swing, angle=angle(math.degrees(radians))
+        )
 
     def turn(forward_m_s: float, degrees: int) -> tuple[int, ...]:
         # It goes on turning while each wheel gets back to the speed ahead, and the end of the

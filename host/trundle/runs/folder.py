@@ -6,10 +6,15 @@ import time
 from pathlib import Path
 
 from trundle import files, outputs
+from trundle.runs.beliefs import beliefs_csv
 from trundle.runs.run import Run
 from trundle.runs.trace import trace_csv
 
 _log = logging.getLogger(__name__)
+
+
+def beliefs_beside(trace: Path) -> Path:
+    return trace.with_name(trace.name.replace("run-", "thought-"))
 
 
 class TraceFolder:
@@ -22,7 +27,8 @@ class TraceFolder:
     def outputs(self) -> list[outputs.Output]:
         """For `outputs.check`."""
         first = [self._path(1)] if self._folder else []
-        return [(path, outputs.TRACE) for path in {*first, *self._earlier()}]
+        paths = {*first, *self._earlier()}
+        return [(path, outputs.TRACE if path.match("run-*") else outputs.BELIEFS) for path in paths]
 
     def add(self, run: Run) -> None:
         path = None
@@ -31,6 +37,8 @@ class TraceFolder:
                 self._clear(self._folder)
             path = self._path(len(self.paths) + 1)
             files.write(path, trace_csv(run.trace))
+            if run.beliefs is not None:
+                files.write(beliefs_beside(path), beliefs_csv(run.beliefs))
         self.paths.append(path)
 
     def _path(self, number: int) -> Path:
@@ -40,7 +48,8 @@ class TraceFolder:
         if not self._folder:
             return []
         with files.blaming(self._folder):
-            return list(self._folder.glob("run-[0-9][0-9][0-9][0-9]*.csv"))
+            patterns = (f"{kind}-[0-9][0-9][0-9][0-9]*.csv" for kind in ("run", "thought"))
+            return [path for pattern in patterns for path in self._folder.glob(pattern)]
 
     def _clear(self, folder: Path) -> None:
         if earlier := self._earlier():

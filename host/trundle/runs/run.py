@@ -1,10 +1,12 @@
 """What a run came to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from trundle.grounds import Point
+from trundle.runs.beliefs import Beliefs
 from trundle.runs.trace import Trace
 
 Judge = Literal["true pose", "odometry"]
@@ -31,6 +33,16 @@ class Run:
     miss_m: Size | None = None  # from a route's goal to where it ended
     judged_by: Judge = "true pose"
     steps: Count | None = None  # of the route learner, a stride each; a board does not report them
+    beliefs: Beliefs | None = field(default=None, repr=False, compare=False)  # with a plan
+    goals: tuple[Point, ...] = ()
+
+    def tail(self, rows: int) -> "Run":
+        """With only so many of the last rows of its trace and its beliefs."""
+        kept = (
+            None if each is None or not rows else each[-rows:].copy()
+            for each in (self.trace, self.beliefs)
+        )
+        return replace(self, trace=next(kept), beliefs=next(kept))
 
     @property
     def end_words(self) -> str:

@@ -71,8 +71,7 @@ def make_body(rover: Rover, noise: Noise = TYPICAL, believed: Rover | None = Non
     body["cliffs"], body["cliff_sensors"] = rover.cliffs_m or 0, len(rover.cliffs_m)
     for number, sensor in enumerate(rover.sensors.values()):
         aim = math.radians(sensor.aim_deg) % math.tau
-        rim = rover.body.radius_m * np.exp(1j * math.radians(sensor.position_deg))
-        face = rim - sensor.recess_m * np.exp(1j * aim)
+        face = sensor.face_m(rover.body.radius_m)
         lists = SONAR_LISTS if sensor.is_sonar else IR_LISTS
         body["sensors"][number] = (face.real, face.imag, aim, 0, 0, 0, 0, lists)
     return body

@@ -5,8 +5,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 
 from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
@@ -34,8 +34,10 @@ def evaluate(
     *,
     runs: int = 1,
     seconds: float = FULL_RUN_S,
-    start: Pose | None = None,
-    goal: Point | None = None,
+    start: Pose | str | None = None,
+    goal: Point | str | None = None,
+    via: Sequence[Point | str] = (),
+    plans: Sequence[Ground | None] = (),
     goal_radius_m: float = GOAL_RADIUS_M,
     rover: Rover | None = None,
     believed: Rover | None = None,
@@ -48,7 +50,8 @@ def evaluate(
 ) -> list[Run]:
     """`runs` runs on each ground, in order. The same seed gives the same runs on any cores.
 
-    With a `goal` the runs are routes, and each is over when the rover stops.
+    With a `goal` the runs are routes, and each is over when the rover stops. It visits each of
+    `via` first. `plans` has the floor plan that the rover is given on each ground.
     `believed` is what the controller has been told of the rover, if that is not the truth.
     `driver` stands in for `run.drive`, to score another controller under the same reflex.
     `on_run` is given each run in order, with its trace.
@@ -57,11 +60,11 @@ def evaluate(
     rover = rover or load_rover()
     simulation_of = cache(lambda rules: Simulation(rules, rover, noise, believed))
     batches, size = [], min(math.ceil(_BATCH_SLOTS / slots_in(seconds)), _LARGEST_BATCH)
-    for ground in grounds:
+    for ground, plan in zip_longest(grounds, plans):
         setups = draw_setups(
-            ground, rover.body.radius_m, runs, seed, seconds, start, goal, goal_radius_m
+            ground, rover.body.radius_m, runs, seed, seconds, start, goal, goal_radius_m, via, plan
         )
-        simulation = simulation_of(for_ground(policy, ground) if goal else policy)
+        simulation = simulation_of(for_ground(policy, ground) if goal and not plan else policy)
         batches += [(simulation, setups[first : first + size]) for first in range(0, runs, size)]
 
     def visit(simulation: Simulation, setups: list[Setup]) -> list[Run]:
@@ -77,5 +80,5 @@ def evaluate(
             while len(ahead) > (most_ahead if number < len(batches) else 0):
                 for run in ahead.popleft().result():
                     on_run(run)
-                    results.append(run if keep_traces else replace(run, trace=None))
+                    results.append(run if keep_traces else run.tail(0))
     return results

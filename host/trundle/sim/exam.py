@@ -7,20 +7,25 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from trundle.grounds import Ground
 from trundle.grounds.generated import by_turns
 from trundle.policy import Policy
 from trundle.rover import Rover
 from trundle.runs.run import Run
-from trundle.runs.task import FULL_RUN_S, Task
+from trundle.runs.task import FULL_RUN_S, Errand, Setup, Task
 from trundle.sim.evaluate import evaluate
 from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.score import by_kind, pass_rate, reflex_share
+from trundle.sim.simulation import Simulation
+from trundle_core import rng
 
 _UNSEEN = 2**62  # added to a seed, it gives grounds and noise that no training draws
 _GROUNDS_OF_A_KIND = 100
 _RUNS = 800
 _RUNS_ON_ONE_GROUND = 200
+_RUNS_ON_A_PLAN = 60
 _LONGER = 1.1  # a route so much longer is worse, unless it arrives more often
 
 
@@ -42,9 +47,11 @@ class Exam:
         seed: int = 0,
         jobs: int | None = None,
         noise: Noise = TYPICAL,
+        errand: Errand | None = None,
     ) -> None:
         self._rover, self._named, self._task, self._seconds = rover, grounds, task, seconds
         self._seed, self._jobs, self._noise = _UNSEEN + seed, jobs, noise
+        self._errand = errand
         self._sat: dict[Policy, list[Run]] = {}
 
     def compare(self, old: Policy, new: Policy) -> Verdict:
@@ -79,10 +86,23 @@ class Exam:
         return sample or by_turns(_GROUNDS_OF_A_KIND, self._seed)
 
     def _runs(self, policy: Policy) -> list[Run]:
+        if policy not in self._sat and self._errand and self._task:
+            simulation = Simulation(policy, self._rover, self._noise)
+            seeds = (
+                np.random.default_rng(self._seed)
+                .integers(rng.PERIOD, size=_RUNS_ON_A_PLAN)
+                .tolist()
+            )
+            setup = Setup(
+                self._named[0], self._task.start, 0, self._seconds, self._task, self._errand
+            )
+            self._sat[policy] = [
+                simulation.twin().drive(setup._replace(seed=s)).tail(0) for s in seeds
+            ]
         if policy not in self._sat:
             task = self._task
             self._sat[policy] = evaluate(
-                policy if task else replace(policy, route=None),
+                policy if task else replace(policy, route=None, home=None),
                 self._grounds,
                 runs=min(math.ceil(_RUNS / len(self._grounds)), _RUNS_ON_ONE_GROUND),
                 seconds=self._seconds,

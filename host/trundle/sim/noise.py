@@ -5,10 +5,14 @@ from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
+import shapely
 from pydantic import Field, create_model
 
 from trundle import files
 from trundle.errors import InputError
+from trundle.grounds import Pose
+from trundle.runs.task import Setup
 from trundle.spelling import unknown
 
 
@@ -33,6 +37,8 @@ class Noise:
     dead_band_more: float = _error(0.04)
     gyro_scale: float = _error(0.005)
     gyro_drift_deg_min: float = _error(1, 600)
+    set_down_m: float = _error(0.1)  # these two only with a plan
+    set_down_deg: float = _error(10, 180)
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -61,6 +67,18 @@ _SIZES: dict[str, Any] = {
     for each in fields(Noise)
 }
 _NoiseFile = create_model("_NoiseFile", __base__=files.Table, version=files.Version, **_SIZES)
+
+
+def set_down(setup: Setup, noise: Noise, radius_m: float) -> Pose:
+    """Where the rover truly starts. With no plan, the start defines the frame, and so is exact."""
+    if setup.errand:
+        most = np.array([noise.set_down_m, noise.set_down_m, noise.set_down_deg])
+        for pose in np.random.default_rng(setup.seed).uniform(-most, most, (20, 3)) + setup.start:
+            if any(
+                shapely.contains_xy(part, *pose[:2]) for part in setup.ground.reach(radius_m + 0.01)
+            ):
+                return Pose(*pose.tolist())
+    return setup.start
 
 
 def load_noise(source: str | Path = "typical") -> Noise:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from trundle.compiled import Record, compiled
-from trundle_core import actions, controller, sensing
+from trundle_core import actions, parts, sensing
 from trundle_core.declare import Brain
 from trundle_core.settings import ONE
 
@@ -27,7 +27,7 @@ THRIFTY = Pay(clearance=0.0, ahead=1.0, turn30=-1.0, turn60=-4.0, reflex=-5.0, c
 @compiled
 def reward(pay: Pay, action: int, body: Record, brain: Brain) -> float:
     """For `action`, once `run.advance` has carried it out."""
-    senses = brain[controller.SENSES]
+    senses = brain[parts.SENSES]
     if body.contact:
         return pay.contact
     if senses[sensing.ALARMS]:

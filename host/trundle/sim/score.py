@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from trundle.compiled import compiled
 from trundle.grounds import Ground, Point
 from trundle.grounds.ground import Floats
 from trundle.runs.run import Judge, Run
-from trundle.runs.task import FULL_RUN_S, Setup, Task
-from trundle.runs.trace import Trace, firings, path_m
+from trundle.runs.task import FULL_RUN_S, Setup
+from trundle.runs.trace import Trace, firings, path_m, places_of
 from trundle.sim.scene import gap_squared
 from trundle_core import actions
 
@@ -91,7 +92,7 @@ def score(
     setup: Setup, trace: Trace, stop: str, radius_m: float, judged_by: Judge = "true pose"
 ) -> Run:
     """`stop` is `contact`, `fall` or one of `protocol.STATES`. A short run needs less progress."""
-    ground, _, _, seconds, task = setup
+    ground, _, _, seconds, task, errand = setup
     decisions, reflex_decisions = len(trace) - 1, count_reflexes(trace)
     took_s, x_m, y_m = trace[-1].item()[:3]
     where = f"at ({x_m:.2f}, {y_m:.2f}) after {took_s:.0f} s"
@@ -100,7 +101,7 @@ def score(
     faults: list[str] = []
     if task:
         kind, miss_m = "route", math.dist((x_m, y_m), task.goal)
-        end, faults = _route_end(stop, task, decisions, miss_m, where)
+        end, faults = _route_end(stop, setup, trace, miss_m, where)
     elif ground.centreline is not None:
         net_m, reversals, _, _ = progress(trace, ground.centreline)
         kind, progress_m = "track", abs(net_m)
@@ -122,10 +123,18 @@ def score(
         faults = [f"touched something {where}"]
     elif stop == "fall":
         faults = [f"fell over an edge {where}"]
+    elif stop == "lost":
+        faults = [f"said that it was lost, {where}"]
+    elif stop == "blocked":
+        faults = [f"found every way shut, {where}"]
     elif stop not in ("timeout", "arrived", "gave up"):
         faults = [f"cut short {where}: {stop}"]
     elif faults and not task and trace[-1]["action"] == actions.STOP:
         faults.insert(0, f"ended boxed in at ({x_m:.2f}, {y_m:.2f})")
+    if errand and not (keep_out := ground.keep_out | errand.chart.keep_out).is_empty:
+        within = shapely.dwithin(keep_out, shapely.points(places_of(trace)), radius_m)
+        if within.any():
+            faults.append(f"entered a keep-out area after {trace['t_s'][within][0]:.0f} s")
     return Run(
         ground.name,
         kind,
@@ -142,20 +151,29 @@ def score(
         why="; ".join(faults) or None,
         miss_m=miss_m,
         judged_by=judged_by,
+        goals=task.goals if task else (),
     )
 
 
 def _route_end(
-    stop: str, task: Task, decisions: int, miss_m: float, where: str
+    stop: str, setup: Setup, trace: Trace, miss_m: float, where: str
 ) -> tuple[str, list[str]]:
-    off = f"{miss_m:.2f} m from the goal"
-    if stop == "arrived" and miss_m <= task.radius_m:
-        return "goal", []
+    task, off = setup.task, f"{miss_m:.2f} m from the goal"
+    assert task
     if stop == "arrived":
-        return "missed", [f"its odometry had drifted, so it stopped {off}"]
+        drifted = "it had mistaken its place" if setup.errand else "its odometry had drifted"
+        places = places_of(trace) @ [1, 1j]
+        for number, goal in enumerate(task.via, 1):
+            gaps_m = abs(places - complex(*goal))
+            if gaps_m.min() > task.radius_m:
+                return "missed", [f"{drifted}, so it passed goal {number} by {gaps_m.min():.2f} m"]
+            places = places[np.argmax(gaps_m <= task.radius_m) :]
+        if miss_m <= task.radius_m:
+            return "goal", []
+        return "missed", [f"{drifted}, so it stopped {off}"]
     if stop != "gave up":
         return stop, [f"time ran out {off}"]
-    if decisions > task.max_decisions:
+    if len(trace) - 1 > task.max_decisions:
         return stop, [f"used up its {task.max_decisions:,} decisions, {off}"]
     return "stuck", [f"found no way out {where}, {off}"]
 

@@ -7,17 +7,18 @@ from typing import Self
 import numpy as np
 
 from trundle.policy import Policy
-from trundle.policy.brain import make_brain
+from trundle.policy.brain import install_chart, make_brain
 from trundle.rover import Rover, load_rover
+from trundle.runs.beliefs import BELIEF
 from trundle.runs.run import Run
-from trundle.runs.task import Setup
+from trundle.runs.task import Setup, course
 from trundle.runs.trace import blank_trace, slots_in
 from trundle.sim.body import MISHAPS, make_body
-from trundle.sim.noise import TYPICAL, Noise
-from trundle.sim.run import Driver, Rig, advance, drive, drive_route, set_out
+from trundle.sim.noise import TYPICAL, Noise, set_down
+from trundle.sim.run import Driver, Rig, advance, drive, drive_errand, drive_route, set_out
 from trundle.sim.scene import scene_of
 from trundle.sim.score import score
-from trundle_core import controller, pilot, protocol
+from trundle_core import parts, pilot, protocol, rehearsal
 
 
 class Simulation:
@@ -32,7 +33,7 @@ class Simulation:
     ) -> None:
         self.rover = rover or load_rover()
         self.brain = make_brain(policy, believed or self.rover)
-        self.body = make_body(self.rover, noise, believed)
+        self.body, self._noise = make_body(self.rover, noise, believed), noise
 
     def twin(self) -> Self:
         other = copy(self)
@@ -45,10 +46,13 @@ class Simulation:
             setup,
             Rig(scene_of(setup.ground), self.body, self.brain, trace, slots),
         )
-        x_m, y_m, heading_deg = map(float, setup.start)
+        x_m, y_m, heading_deg = map(float, set_down(setup, self._noise, self.rover.body.radius_m))
         set_out(self.body, self.brain, (x_m, y_m, heading_deg), setup.seed, learning)
-        if setup.task:
-            controller.aim(self.brain, *setup.task.integers())
+        if setup.errand:
+            install_chart(self.brain, setup.errand.chart.image())
+            self._beliefs = np.zeros(len(trace), BELIEF)
+        if setup.task or setup.errand:
+            rehearsal.direct(self.brain, course(setup.task, setup.errand), bool(setup.errand))
 
     def advance(self) -> bool:
         """Carry out the action in hand. Return whether the run goes on, with a decision due."""
@@ -57,8 +61,11 @@ class Simulation:
     def race(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> int:
         """A whole run, unscored; return its decisions. `driver` stands in for the brain's rules."""
         self.begin(setup, learning)
-        (driver or (drive_route if setup.task else drive))(self._rig)
-        return int(self.brain[controller.STATUS][controller.DECISIONS])
+        if setup.errand and not driver:
+            drive_errand(self._beliefs, self._rig)
+        else:
+            (driver or (drive_route if setup.task else drive))(self._rig)
+        return int(self.brain[parts.STATUS][parts.DECISIONS])
 
     def drive(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> Run:
         self.race(setup, learning, driver)
@@ -66,10 +73,12 @@ class Simulation:
 
     def run(self) -> Run:
         """The run so far."""
-        status = self.brain[controller.STATUS]
-        ended = protocol.STATES[status[controller.ENDED] or protocol.TIMEOUT]
-        trace = self._rig.trace[: status[controller.DECISIONS] + 1].copy()
+        status = self.brain[parts.STATUS]
+        ended = protocol.STATES[status[parts.ENDED] or protocol.TIMEOUT]
+        trace = self._rig.trace[: status[parts.DECISIONS] + 1].copy()
         stop = MISHAPS[self.body["contact"]] or ended
         run = score(self.setup, trace, stop, self.rover.body.radius_m)
-        steps = int(self.brain[controller.EPISODE][pilot.STEPS])
+        if self.setup.errand:
+            run = replace(run, beliefs=self._beliefs[: len(trace)].copy())
+        steps = int(self.brain[parts.EPISODE][pilot.STEPS])
         return replace(run, steps=steps) if self.setup.task else run

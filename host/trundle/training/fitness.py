@@ -12,7 +12,7 @@ from trundle.runs.trace import Trace
 from trundle.sim import run, score
 from trundle.sim.scene import Scene
 from trundle.training.population import Ints
-from trundle_core import controller, lcs, sensing
+from trundle_core import lcs, parts, sensing
 from trundle_core.declare import Brain
 
 _CONTACT = 70.0
@@ -96,7 +96,7 @@ def trying(drive: Callable[..., None]) -> Callable[..., None]:
         for number in range(len(verdicts)):
             run.set_out(body, brain, (case.x_m, case.y_m, case.heading_deg), case.seed, 0)
             drive(genomes, number, run.Rig(arena.scene, body, brain, trace, case.slots))
-            rows = brain[controller.STATUS][controller.DECISIONS] + 1
+            rows = brain[parts.STATUS][parts.DECISIONS] + 1
             judge(arena, case, body, trace[:rows], seen, verdicts[number])
 
     return try_each
@@ -105,7 +105,7 @@ def trying(drive: Callable[..., None]) -> Callable[..., None]:
 @compiled
 def _drive_rule_set(genomes: tuple[Ints, Ints], genome: int, rig: run.Rig) -> None:
     tables, levels_mm = genomes  # as `Population.tables` gives them
-    senses, rules = rig.brain[controller.SENSES], rig.brain[controller.RULES]
+    senses, rules = rig.brain[parts.SENSES], rig.brain[parts.RULES]
     for sensor in range(sensing.SENSORS):
         for level in range(sensing.THRESHOLDS):
             senses[sensing.threshold_index(sensor, level)] = levels_mm[genome, sensor, level]

@@ -29,7 +29,7 @@ class Circuit:
     """`rover` is the truth here. The firmware knows only what was deployed to it."""
 
     def __init__(self, rover: Rover, ground: Ground, noise: Noise) -> None:
-        self.rover, self.faults, self._noise = rover, Faults(), noise
+        self.rover, self.faults, self.noise = rover, Faults(), noise
         self.duties = dict.fromkeys(range(bus.PINS), 0)  # a plain output is 0 or _FULL_DUTY
         self.pwm_pins: set[int] = set()
         self.pulls: dict[int, int] = {}
@@ -56,7 +56,7 @@ class Circuit:
         self.furnish(ground or self.ground)
         bodies.place(self.body, 0.0, 0.0, 0.0, seed)
         self.rangers.random = Random(seed)
-        self._train = drivetrain.draw_train(self.rover, self._noise, Random(-1 - seed))
+        self._train = drivetrain.draw_train(self.rover, self.noise, Random(-1 - seed))
         self.stand(pose)
 
     def stand(self, pose: Pose) -> None:

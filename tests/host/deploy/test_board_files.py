@@ -21,7 +21,7 @@ from trundle.link.port import SerialPort
 from trundle.policy import Learning, load_policy, save_policy
 from trundle.virtual.board import VirtualBoard
 from trundle.virtual.server import serve_in_background
-from trundle_core import controller
+from trundle_core import parts
 from trundle_core.image import checksum
 
 VIRTUAL = ("--port", "virtual")
@@ -156,7 +156,7 @@ def test_learning_that_the_flash_will_not_take_stays_in_memory_for_the_host(make
     board.push(eager := replace(DEFAULT, learning=Learning()))
     fill(board.port.flash)
     with pytest.raises(BoardError, match="flash is full") as failure:
-        board.drive(Order(5, controller.LEARN_LCS, keep=True))
+        board.drive(Order(5, parts.LEARN_LCS, keep=True))
     board.drive(Order(1))
     (copy,) = named_files(str(failure.value))
     assert load_policy(copy) == board.pull(working=True) != eager == board.pull()
@@ -174,7 +174,7 @@ def test_what_it_learned_before_the_cable_was_pulled_is_fetched_by_the_next_comm
     eager = replace(DEFAULT, learning=Learning())
     with connect("virtual", unsafe=True) as board:
         board.push(eager)
-        order = Order(learning=controller.LEARN_LCS, set_aside=True)
+        order = Order(learning=parts.LEARN_LCS, set_aside=True)
         board.drive(order, lambda log: log.status.decisions < 20 or board.port.wait(2))
         learned = board.pull(working=True)
     assert not archive.find("virtual", checksum((virtual_flash() / "learned.bin").read_bytes()))

@@ -19,7 +19,7 @@ from trundle.rover import load_rover
 from trundle.sim.evaluate import evaluate
 from trundle.sim.exam import Exam
 from trundle.virtual.operator import VirtualOperator
-from trundle_core import actions, controller, lcs_learning
+from trundle_core import actions, controller, lcs_learning, parts
 
 DEFAULT, ROVER = load_policy("default"), load_rover()
 EXAM = Exam(ROVER)
@@ -36,8 +36,8 @@ def test_blame_moves_strength_only_after_a_failure():
         Rule(1, 1, 2, 7),
     )
     brain = make_brain(Policy(rules, learning=STEADY_LEARNING), ROVER)
-    controller.start(brain, 0, controller.LEARN_LCS)
-    engine, random = brain[controller.RULES], brain[controller.RANDOM]
+    controller.start(brain, 0, parts.LEARN_LCS)
+    engine, random = brain[parts.RULES], brain[parts.RANDOM]
     assert {lcs_learning.explore(engine, random, 0, r) for r in range(0, 1024, 10)} == {
         actions.AHEAD
     }
@@ -96,7 +96,7 @@ def test_with_the_cable_out_each_plugging_in_ends_a_trial(make_board, resets):
             board.port.reset()
 
     candidate = replace(DEFAULT, learning=Learning())
-    trial = ByButton(board, away).trial(candidate, Order(60, controller.LEARN_LCS, trial=True))
+    trial = ByButton(board, away).trial(candidate, Order(60, parts.LEARN_LCS, trial=True))
     assert (len(visits), round(trial.seconds)) == (2, 20)
     assert trial.policy != candidate  # its credit outlives a reset
     assert board.pull() == DEFAULT

@@ -22,7 +22,7 @@ from trundle.sim.evaluate import evaluate
 from trundle.sim.rewards import DRIVING
 from trundle.sim.score import reflex_share
 from trundle.training.course import Course, training_grounds
-from trundle_core import actions, controller, sensing
+from trundle_core import actions, parts, sensing
 
 ROVER = load_rover()
 UNSEEN = load_grounds(["track:1-6"])
@@ -69,7 +69,7 @@ def test_lessons_add_up_to_the_budget():
 
 def test_the_published_lcs_is_scored_as_the_core_would_drive_its_rules():
     policy = Policy(load_policy("default").rules)
-    memory = make_brain(policy, ROVER)[controller.RULES]
+    memory = make_brain(policy, ROVER)[parts.RULES]
     lent = evaluate(Policy(), UNSEEN, seconds=30, driver=partial(classifiers.drive, memory))
     assert lent == evaluate(policy, UNSEEN, seconds=30)
 
@@ -86,7 +86,7 @@ def test_the_published_lcs_is_scored_as_the_core_would_drive_its_rules():
 )
 def test_braitenberg_turns_away_and_harder_when_nearer(near, range_mm, action):
     constants = np.array([3.0] * 4 + [0] * 4 + [1] * 4 + [0] * 4 + [0, 1])
-    senses = make_brain(Policy(), ROVER)[controller.SENSES]
+    senses = make_brain(Policy(), ROVER)[parts.SENSES]
     sensing.forget(senses)
     sensing.record(senses, near, range_mm)
     assert braitenberg.steer(constants, senses) == action

@@ -28,6 +28,7 @@ def command(
     from contextlib import closing, suppress
 
     from trundle.grounds import load_ground
+    from trundle.grounds.places import pose_on
     from trundle.rover import load_rover
     from trundle.sim.noise import load_noise
     from trundle.virtual.board import VirtualBoard
@@ -35,7 +36,8 @@ def command(
     from trundle.virtual.provision import claim
     from trundle.virtual.server import Server
 
-    place, body, pose = load_ground(ground, scale), load_rover(rover), options.pose(start)
+    place, body, given = load_ground(ground, scale), load_rover(rover), options.pose(start)
+    pose = pose_on(given, place) if given else place.start if place.places else None
     errors = load_noise(noise)
     place.check_places(body.body.radius_m, pose)
     with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):

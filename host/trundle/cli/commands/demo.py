@@ -17,7 +17,7 @@ def command(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train, deploy to a virtual board, drive, verify, learn a route and report."""
+    """Train, deploy to a virtual board, drive, verify, learn a route and run an errand."""
     from trundle.demo import run_demo
     from trundle.errors import BoardError
     from trundle.training.trainer import GENERATIONS
@@ -28,12 +28,13 @@ def command(
 
     demo = run_demo(out, stage, generations or GENERATIONS, seed, jobs)
     drive, parity, (first, *_, last) = demo.drive, demo.parity, demo.episodes
-    contacts = sum(run.end == "contact" for run in (drive, *demo.episodes))
+    contacts = sum(run.end == "contact" for run in (drive, *demo.episodes, demo.errand))
     facts = {
         "Trained": f"{len(demo.policy.rules)} rules, in {out / 'policy.toml'}",
         "Ran on": demo.runtime,
         "Drove": f"{drive.path_m:.0f} m; the reflex fired {drive.reflex_firings} times",
         "Route": f"{first.path_m:.1f} m at the first try, {last.path_m:.1f} m at the last",
+        "Errand": demo.errand.why or f"to the kitchen and back, in {demo.errand.path_m:.0f} m",
         "Contacts": contacts,
         "Verified": f"{parity.mismatches} mismatches in {parity.decisions:,} decisions",
         "Picture": demo.picture,
@@ -49,6 +50,7 @@ def command(
             "contacts": contacts,
             "passed": drive.passed,
             "route_m": [run.path_m for run in demo.episodes],
+            "errand": demo.errand.end,
             "picture": str(demo.picture),
             "report": str(demo.report),
         },

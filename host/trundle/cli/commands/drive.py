@@ -1,7 +1,9 @@
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,41 +28,77 @@ def command(
     fetch: Annotated[
         bool, Option("--fetch", help="Do not drive: read the log of the last run by the button.")
     ] = False,
+    button: Annotated[
+        bool, Option("--button", help="Run the deployed program or errand, as its button would.")
+    ] = False,
+    start: options.Start = None,
+    goals: options.Goals = None,
+    goal_radius: options.GoalRadius = 0.3,
+    plan: options.Plan = None,
     unsafe: options.Unsafe = False,
-    ground: options.VirtualGround = "lounge",
+    ground: Annotated[
+        str | None,
+        Option(
+            "--ground",
+            metavar="GROUND",
+            help="Where a virtual rover drives: else the plan, or lounge.",
+        ),
+    ] = None,
     scale: options.Scale = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Drive on the cable, with a live view. Any key stops it, and so does pulling the plug."""
     from trundle import outputs
-    from trundle.connect import connect
-    from trundle.errors import BoardError, InputError
+    from trundle.connect import VIRTUAL, connect
+    from trundle.errors import BoardError, InputError, TrundleError
     from trundle.evolve.riding import drive_and_learn
-    from trundle.grounds import load_ground
     from trundle.link.log import Log
     from trundle.link.orders import Order
+    from trundle.routes.tethered import Course, drive_and_judge
     from trundle.runs.trace import trace_csv
 
-    if fetch and learn:
-        raise InputError("--fetch does not drive, so it cannot go with --learn")
-    outputs.check((log, outputs.LOG))
-    driven, stored = Log(), None
+    if fetch and (learn or button or start or goals or plan):
+        raise InputError("--fetch does not drive, so it goes only with --log")
+    if button and (learn or goals or plan):
+        raise InputError(
+            "--button does what was deployed, so it takes no --learn, --goal or --plan"
+        )
+    stops, virtual = options.points(goals), port == VIRTUAL
+    course = Course.read(
+        ground if virtual else None, plan, scale, options.pose(start), stops, virtual
+    )
+    outputs.check((log, outputs.LOG), inputs=course.files)
+    driven, stored, run = Log(), None, None
     try:
-        with connect(port, ground=load_ground(ground, scale), seed=seed, unsafe=unsafe) as board:
+        with connect(
+            port, ground=course.ground, start=course.pose, seed=seed, unsafe=unsafe
+        ) as board:
+            setup = course.setup(board, seconds, seed, goal_radius) if stops or plan else None
+
+            def drive(order: Order) -> Log:
+                nonlocal run
+                with _watching(board.channel.chatter if button else deque()) as going:
+                    if not setup:
+                        return board.drive(order, going, driven)
+                    run, _ = drive_and_judge(board, setup, order, going, driven)
+                    return driven
+
+            order = Order(seconds, seed=seed, as_button=button)
+            order = replace(order, task=setup.task, errand=setup.errand) if setup else order
+            board.channel.chatter.clear()
             if learn:
-                with _watching() as going:
-                    stored = drive_and_learn(board, Order(seconds, seed=seed), going, driven)
+                stored = drive_and_learn(board, order, drive)
             elif not fetch:
-                with _watching() as going:
-                    board.drive(Order(seconds, seed=seed), going, driven)
+                drive(order)
             elif not (driven := board.saved_log() or driven).decisions:
                 raise BoardError(f"{board.name} has no log yet; its button starts and stops a run")
             board.remark_on_gyro()
     finally:
         if log and driven.decisions:
             outputs.write(log, outputs.LOG, trace_csv(driven.trace()))
-    status = driven.status
+    status, route = driven.status, run if stops else None
+    judged = {key: getattr(route, key) for key in ("end", "why", "miss_m", "judged_by") if route}
     output.emit(
         as_json,
         {
@@ -72,20 +110,30 @@ def command(
             "judged_by": "odometry",
             "stored": stored,
             "log": log and str(log),
+            **judged,
         },
-        [f"{_figures(driven)}. Ended by: {driven.outcome}."]
+        [f"{_figures(driven)}. Ended by: {route.end_words if route else driven.outcome}."]
         + [f"Wrote {len(driven.decisions)} decisions to {log}"] * bool(log and driven.decisions),
     )
     if not fetch:
         driven.check(board.name)
+    if route and not route.passed and driven.outcome not in ("stopped", "button"):
+        raise TrundleError(f"it did not get there: {route.why}")
+    if route and route.crashed:
+        raise TrundleError(f"it {route.why}")
 
 
 @contextmanager
-def _watching() -> Iterator[Callable[["Log"], bool]]:
+def _watching(printed: deque[str]) -> Iterator[Callable[["Log"], bool]]:
     with terminal.key_presses() as keys, terminal.live_lines() as show:
         began_s = time.monotonic()
 
+        def relay() -> None:
+            while printed:
+                output.note(printed.popleft())
+
         def going(driven: "Log") -> bool:
+            relay()
             if driven.decisions and sys.stderr.isatty():
                 show(_view(driven))
                 # A virtual board would outrun the eye. A real one is never ahead.
@@ -93,6 +141,7 @@ def _watching() -> Iterator[Callable[["Log"], bool]]:
             return not keys()
 
         yield going
+        relay()
 
 
 def _figures(driven: "Log") -> str:

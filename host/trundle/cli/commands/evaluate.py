@@ -16,7 +16,8 @@ def command(
     runs: Annotated[int, Option(metavar="N", min=1, max=10_000, help="Runs on each ground.")] = 1,
     seconds: options.Seconds = 600,
     start: options.Start = None,
-    goal: options.Goal = None,
+    goals: options.Goals = None,
+    plan: options.Plan = None,
     goal_radius: options.GoalRadius = 0.3,
     port: Annotated[
         str | None, Option(metavar="virtual", help="Let the firmware drive, on the virtual board.")
@@ -37,8 +38,9 @@ def command(
     from trundle import outputs
     from trundle.cli import runs as show
     from trundle.errors import InputError
-    from trundle.grounds import load_grounds
-    from trundle.grounds.names import ground_names
+    from trundle.grounds import Point, load_grounds
+    from trundle.grounds.names import ground_names, load_plans
+    from trundle.grounds.places import with_places
     from trundle.policy import Policy, load_policy
     from trundle.report import Results, write_report
     from trundle.report.replays import Collector
@@ -60,14 +62,23 @@ def command(
     errors = load_noise("ideal" if ideal else noise)
     check_runs(runs, len(ground_names(grounds)))
     rules, places, body = load_policy(policy), load_grounds(grounds, scale), load_rover(rover)
-    first = options.pose(start)
-    aim: dict[str, Any] = {"goal": options.point(goal), "goal_radius_m": goal_radius}
+    first, stops, plans = (
+        options.pose(start),
+        options.points(goals),
+        load_plans(plan, places, scale),
+    )
+    goal = stops[-1] if stops else None
+    aim: dict[str, Any] = {
+        "goal": goal if isinstance(goal, Point) else None,
+        "goal_radius_m": goal_radius,
+    }
     folder, kept = TraceFolder(traces), Collector(runs * len(places))
-    inputs = [path for place in places for path in place.files]
+    inputs = [path for place in filter(None, [*places, *plans]) for path in place.files]
     outputs.check(*folder.outputs(), (report, outputs.REPORT), inputs=inputs)
     with ExitStack() as stack:
         step = stack.enter_context(output.progress("Driving", 2 * runs * len(places)))
         drawing = {"runs": runs, "seconds": seconds, "start": first, "seed": seed, **aim}
+        drawing |= {"goal": goal, "via": stops[:-1], "plans": plans}
         drive: Callable[..., list[Run]]
         if port:
             from trundle.connect import connect
@@ -86,8 +97,10 @@ def command(
             step()
 
         drive(rules, on_run=keep)
-        driven, alone = kept.runs, drive(Policy(), on_run=lambda _: step())
-    baseline = "prior and reflex alone" if goal else "reflex alone"
+        # The baseline has no plan, but it needs the plan's names.
+        unaided = {"plans": (), "grounds": list(map(with_places, places, plans))}
+        driven, alone = kept.runs, drive(Policy(), on_run=lambda _: step(), **unaided)
+    baseline = ("prior and reflex alone" if goal else "reflex alone") + ", no plan" * bool(plan)
     if report:
         title = f"{policy} on {' '.join(grounds)}"
         facts = {"Driven by": "the virtual board" if port else "the simulator"}
@@ -104,3 +117,5 @@ def command(
         show.run_lines(driven) + show.summary_lines({policy: driven, baseline: alone}),
     )
     output.remark_on(places, body)
+    if not plan:
+        output.remark_on_drift(driven)

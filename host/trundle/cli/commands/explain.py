@@ -95,11 +95,12 @@ def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
 
 
 def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bool) -> Told:
-    from trundle.explain.fuzzy import best_route_trace, fuzzy_usage, route_words
+    from trundle.explain.fuzzy import best_route_trace, fuzzy_usage, home_words, route_words
     from trundle_core.settings import PLACE
 
+    home = ["", home_words(policy.home)] * bool(policy.home)
     if policy.route is None:
-        return {"fuzzy_rules": []}, []
+        return {"fuzzy_rules": []}, home
     if policy.route_learning.inputs == PLACE and not logged:
         traces, where = [best_route_trace(policy.route)], "along the best route"
     used = fuzzy_usage(policy, traces)
@@ -111,6 +112,7 @@ def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bo
         "",
         "Each names the best action that it has tried. Fuzzy rules act together:",
         f"a rule's say is its share of the truth {where}.",
+        *home,
     ]
 
 

@@ -19,13 +19,17 @@ def command(
 ) -> None:
     """Check a ground, and a start and goal on it, and draw it."""
     from trundle import outputs
-    from trundle.grounds import load_ground
+    from trundle.errors import InputError
+    from trundle.grounds import Point, load_ground
+    from trundle.grounds.places import point_on, pose_on
     from trundle.report.sketch import sketch
     from trundle.rover import load_rover
 
     place, radius_m = load_ground(ground, scale), load_rover(rover).body.radius_m
     outputs.check((out, outputs.PICTURE), inputs=place.files)
-    first, last = options.pose(start) or place.start, options.point(goal) or place.goal
+    given_start, given_goal = options.pose(start), options.point(goal)
+    first = pose_on(given_start, place) if given_start else place.start
+    last = point_on(given_goal, place) if given_goal else place.goal
     place.check_places(radius_m, first, last)
     left, bottom, right, top = place.floor.bounds
     regions = place.reach(radius_m)
@@ -38,6 +42,7 @@ def command(
         "walls": len(place.walls),
         "posts": len(place.posts),
         "cells": place.cells,
+        "places": place.places,
         "remarks": place.remarks(radius_m),
         "picture": out and str(out),
     }
@@ -53,6 +58,12 @@ def command(
         lines.append(
             "cells: {free} free, {occupied} occupied, {unknown} unknown".format(**place.cells)
         )
+    for name, at in place.places.items():
+        lines.append(f"{name}: {','.join(f'{number:g}' for number in at)}")
+        try:
+            place.check_places(radius_m, None, Point(*at[:2]))
+        except InputError as error:
+            result["remarks"].append(str(error).replace("the goal", f"the place {name}"))
     lines += result["remarks"]
     if out:
         from trundle.report.plots import ground_figure, save_figure

@@ -14,6 +14,7 @@ def command(
     ground: options.GroundName,
     start: options.Start = None,
     goal: options.Goal = None,
+    plan: options.Plan = None,
     goal_radius: options.GoalRadius = 0.3,
     episodes: Annotated[int, Option(metavar="N", min=1, max=1000, help="Tries to make.")] = 24,
     seconds: options.Seconds = 300,
@@ -40,7 +41,7 @@ def command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Learn the way to a goal, told only where it is. Try `trundle route trap`.
+    """Learn the way to a goal, told where it is or given a --plan. Try `trundle route trap`.
 
     Ctrl-C stops early and keeps what has been learned.
     """
@@ -48,10 +49,12 @@ def command(
     from trundle.connect import VIRTUAL, connect
     from trundle.errors import InputError
     from trundle.grounds import load_ground
+    from trundle.grounds.names import load_plans
     from trundle.policy import load_policy
-    from trundle.routes.learner import check_length, plan_task
+    from trundle.routes.learner import check_length, route_setup
     from trundle.routes.session import Session
     from trundle.rover import load_rover
+    from trundle.runs.task import drift_remark
     from trundle.sim.noise import load_noise
 
     real = port not in (None, VIRTUAL)
@@ -63,12 +66,17 @@ def command(
         raise InputError("a board drives as the rover deployed to it, so leave out --rover")
     check_length(episodes, seconds)
     place, body = load_ground(ground, scale), load_rover(rover)
-    check_outputs(out, traces, picture, *place.files)
-    task = plan_task(place, body, options.pose(start), options.point(goal), goal_radius)
+    (given,) = load_plans(plan, [place], scale)
+    check_outputs(out, traces, picture, *place.files, *(given or place).files)
+    setup = route_setup(place, body, options.pose(start), options.point(goal), goal_radius, given)
+    task = setup.task
+    assert task
+    if real and not plan and (remark := drift_remark(task, bool(body.gyro))):
+        output.note(remark)
     first, errors = load_policy(policy) if policy else None, load_noise(noise)
-    session = Session(place, task, body, first, seconds, seed, errors)
+    session = Session(place, task, body, first, seconds, seed, errors, setup.errand)
     output.remark_on([place], body)
-    carry = "Stand the rover at ({:g}, {:g}), facing {:g}°".format(*task.start)
+    carry = "Stand the rover at ({:g}, {:g}), facing {:g}°".format(*(setup.errand or task).start)
     link = connect(port, ground=place, start=task.start, rover=rover, noise=errors, unsafe=unsafe)
     with link if port else nullcontext() as board:
         if board and button:

@@ -4,28 +4,28 @@ from trundle import published
 from trundle.compiled import compiled
 from trundle.published import Breeding
 from trundle.sim import run
-from trundle_core import controller, lcs, lcs_learning
+from trundle_core import controller, lcs, lcs_learning, parts
 from trundle_core.declare import ptr32
 
 
 def drive(memory: ptr32, rig: run.Rig) -> None:
-    _copy(memory, rig.brain[controller.RULES])
+    _copy(memory, rig.brain[parts.RULES])
     run.drive(rig)
 
 
 @compiled
 def practise(breeding: Breeding, memory: ptr32, rig: run.Rig) -> None:
-    status, rules = rig.brain[controller.STATUS], rig.brain[controller.RULES]
+    status, rules = rig.brain[parts.STATUS], rig.brain[parts.RULES]
     _copy(memory, rules)
     lcs.reset(rules)
-    status[controller.LEARNING], steps = controller.LEARN_LCS, 0
+    status[parts.LEARNING], steps = parts.LEARN_LCS, 0
     while run.advance(rig):
-        failures, steps = status[controller.FAILURES], steps + 1
+        failures, steps = status[parts.FAILURES], steps + 1
         controller.decide(rig.brain)
-        if status[controller.FAILURES] != failures:
-            steps = published.after_failure(rules, rig.brain[controller.RANDOM], breeding, steps)
+        if status[parts.FAILURES] != failures:
+            steps = published.after_failure(rules, rig.brain[parts.RANDOM], breeding, steps)
     if rig.body.contact:
-        lcs_learning.fail(rules, rig.brain[controller.RANDOM])
+        lcs_learning.fail(rules, rig.brain[parts.RANDOM])
     _copy(rules, memory)
 
 

@@ -9,7 +9,7 @@ from trundle.compiled import compiled
 from trundle.grounds.ground import Floats
 from trundle.sim import rewards, run
 from trundle.sim.rewards import Pay
-from trundle_core import actions, controller, rng, sensing
+from trundle_core import actions, controller, parts, rng, sensing
 from trundle_core.declare import ptr32
 
 _VALUES = 0
@@ -38,8 +38,8 @@ drive = run.obeying(_choose)
 @compiled
 def practise(settings: Settings, table: Floats, rig: run.Rig) -> None:
     """A reflex or a contact ends the chain of credit."""
-    status, senses = rig.brain[controller.STATUS], rig.brain[controller.SENSES]
-    dice = rig.brain[controller.RANDOM]
+    status, senses = rig.brain[parts.STATUS], rig.brain[parts.SENSES]
+    dice = rig.brain[parts.RANDOM]
     going = run.advance(rig)
     while going:
         state = senses[sensing.STATE]
@@ -48,7 +48,7 @@ def practise(settings: Settings, table: Floats, rig: run.Rig) -> None:
             action = rng.draw(dice) % actions.RULE_ACTIONS
         controller.obey(rig.brain, action)
         going = run.advance(rig)
-        if status[controller.LAYER] == actions.TUTOR and (going or rig.body.contact):
+        if status[parts.LAYER] == actions.TUTOR and (going or rig.body.contact):
             target = rewards.reward(settings.pay, action, rig.body, rig.brain)
             if going and not senses[sensing.ALARMS]:
                 after = senses[sensing.STATE]

@@ -16,7 +16,7 @@ from trundle.policy import Learning
 from trundle.published import Breeding
 from trundle.runs.trace import Trace
 from trundle.sim import score
-from trundle_core import controller, lcs, lcs_learning, rng, sensing
+from trundle_core import lcs, lcs_learning, parts, rng, sensing
 from trundle_core.declare import ptr32
 from trundle_core.settings import ONE
 
@@ -80,7 +80,7 @@ def _cycling(
 
 @compiled
 def _classifier_step(vehicle: Vehicle, step: int, rules: ptr32, dice: ptr32, _: Breeding) -> bool:
-    senses = vehicle.rig.brain[controller.SENSES]
+    senses = vehicle.rig.brain[parts.SENSES]
     action = lcs_learning.explore(rules, dice, senses[sensing.STATE], sensing.reinforcement(senses))
     failed = vehicles.move(vehicle, step, action)
     if failed:
@@ -92,7 +92,7 @@ def _classifier_step(vehicle: Vehicle, step: int, rules: ptr32, dice: ptr32, _: 
 def _network_step(
     vehicle: Vehicle, step: int, network: Floats, dice: ptr32, settings: reinforce.Settings
 ) -> bool:
-    senses = vehicle.rig.brain[controller.SENSES]
+    senses = vehicle.rig.brain[parts.SENSES]
     action = reinforce.explore(network, dice, senses[sensing.STATE], settings.rho)
     failed = vehicles.move(vehicle, step, action)
     reinforce.learn(network, settings, 0.0 if failed else sensing.reinforcement(senses) / ONE)

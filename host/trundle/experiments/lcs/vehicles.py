@@ -21,7 +21,7 @@ from trundle.sim import body as bodies
 from trundle.sim import geometry, run
 from trundle.sim.noise import IDEAL
 from trundle.sim.scene import SECTORS, SONAR_LISTS, scene_of, span
-from trundle_core import controller, sensing
+from trundle_core import controller, parts, sensing
 
 Kind = Literal["stepping", "rolling"]
 KINDS: tuple[Kind, ...] = ("stepping", "rolling")
@@ -75,7 +75,7 @@ def set_off(vehicle: Vehicle) -> None:
 @compiled
 def move(vehicle: Vehicle, step: int, action: int) -> bool:
     """Make step number `step`, from 1, and look around. Return whether it ended in failure."""
-    body, senses = vehicle.rig.body, vehicle.rig.brain[controller.SENSES]
+    body, senses = vehicle.rig.body, vehicle.rig.brain[parts.SENSES]
     if vehicle.stepping:
         body.heading += _TURNS[action]
         dx = _STEP_M / _STEP_PARTS * math.cos(body.heading)
@@ -107,4 +107,4 @@ def _look(vehicle: Vehicle, step: int) -> None:
             beam = body.x, body.y, math.cos(aim), math.sin(aim)
             range_m = geometry.ray(scene, listed, beam, range_m)
         range_mm = max(int((range_m - body.radius) * 1000), 0)
-        sensing.record(vehicle.rig.brain[controller.SENSES], sensor, range_mm)
+        sensing.record(vehicle.rig.brain[parts.SENSES], sensor, range_mm)

@@ -15,7 +15,16 @@ const LAYERS = {
   fsl: ["route", "The route learner steered for the goal. The rules take over only near obstacles."],
   tutor: ["tutor", "A person, or a learner outside the core, chose this action."],
 };
+const REASONS = {
+  following: "It steered the way that the fuzzy rules round it point, which is the cheapest to the goal.",
+  dodging: "Something was near, so it steered round that before taking up its way again.",
+  looking: "It was unsure of its place, so it turned on the spot to see the walls.",
+  "keeping out": "A keep-out area or a drop on its plan lay ahead, so it turned away.",
+};
 const ENDS = {
+  missed: "It said that it had arrived, and had not.",
+  lost: "It could not tell where it was, so it stopped and said so.",
+  blocked: "It found every way to the goal shut.",
   fall: "It fell. This was the last decision before that.",
   contact: "Contact. This was the last decision before it.",
   goal: "It reached the goal.",
@@ -78,7 +87,9 @@ function show(at, part = 0) {
   one("#layer").textContent = LAYERS[layer][0];
   one("#shell").setAttribute("class", ended && ["contact", "fall"].includes(replay.end) ? "contact" : layer);
   one("#action").textContent = data.actions[replay.action[row]];
-  one("#reason").textContent = ended ? ENDS[replay.end] : LAYERS[layer][1];
+  const reason = layer === "fsl" && replay.thought && REASONS[data.reasons[replay.thought.reason[row]]];
+  one("#reason").textContent = ended ? ENDS[replay.end] ?? `It stopped: ${replay.end}.` : reason || LAYERS[layer][1];
+  showThought(at, between);
   const ballot = data.ballots[replay.ballot[row]];
   showSenses(replay.ranges_mm[row], ballot);
   if (one("#votes")) showVotes(ballot, layer === "lcs" ? replay.action[row] : null);
@@ -94,6 +105,20 @@ function drawRover(x, y, heading) {
   const whole = one(".card.chosen svg").getAttribute("viewBox");
   const close = `${x - CLOSE_UP_M / 2} ${-y - CLOSE_UP_M / 2} ${CLOSE_UP_M} ${CLOSE_UP_M}`;
   one("#stage").setAttribute("viewBox", one("#follow").checked ? close : whole);
+}
+
+function showThought(at, between) {
+  const thought = replay.thought;
+  one("#ghost").style.display = thought ? "" : "none";
+  one("#thought").textContent = "";
+  if (!thought) return;
+  const [x, y, spread] = [thought.x_mm, thought.y_mm, thought.spread_mm].map((mm) => between(mm) / 1000);
+  one("#ghost").setAttribute("transform", `translate(${x} ${y}) rotate(${thought.heading_deg[at]})`);
+  one("#spread").setAttribute("r", spread);
+  const off = Math.hypot(x - between(replay.x_mm) / 1000, y - between(replay.y_mm) / 1000);
+  const give = spread ? `, give or take ${spread.toFixed(2)} m` : "";
+  one("#thought").textContent =
+    `It thought that it was at (${x.toFixed(2)}, ${y.toFixed(2)})${give}. That was ${off.toFixed(2)} m out.`;
 }
 
 function fill(row, share) {

@@ -1,0 +1,87 @@
+"""Letting a layer act: the reflex if it must, the LCS, or one whose choice is already made."""
+
+from . import actions, lcs, lcs_credit, lcs_learning, motion, reflex, retrace, sensing, stuck
+from .declare import Brain, const
+from .native import hot, jit
+from .parts import (
+    ACTION,
+    AIMED,
+    DECISIONS,
+    ENDED,
+    FAILURES,
+    LAYER,
+    LEARN_LCS,
+    LEARNING,
+    MOTION,
+    RANDOM,
+    REFLEX,
+    RULES,
+    SENSES,
+    STALLED,
+    STATUS,
+    WATCH,
+    WAY_BACK,
+)
+
+LCS_BELOW_MM = const(70)  # with a goal, the LCS drives only while something is as near as this
+
+_COUNTER_MASK = const((1 << 29) - 1)
+
+
+@hot
+def reflex_acts(brain: Brain, side: int) -> bool:
+    status, senses = brain[STATUS], brain[SENSES]
+    driven = 0 if status[ACTION] == actions.STOP else brain[MOTION][motion.SLOTS]
+    verdict = stuck.judge(brain[WATCH], senses, driven, status[STALLED], status[AIMED])
+    status[STALLED] = 0
+    if verdict > 0:
+        status[ENDED] = verdict
+    can_back = retrace.possible(brain[WAY_BACK])
+    action = reflex.act(brain[REFLEX], senses, side, verdict, can_back)
+    if status[ENDED]:
+        action = actions.STOP
+    elif action == reflex.QUIET:
+        return False
+    elif action == actions.BACK:
+        retrace.begin(brain[WAY_BACK])
+    # No rule is at fault for a dead sensor, or for what the rules cannot see.
+    if status[LAYER] != actions.REFLEX and senses[sensing.ALARMS] and not senses[sensing.BLIND]:
+        status[FAILURES] = (status[FAILURES] + 1) & _COUNTER_MASK
+        lcs_learning.fail(brain[RULES], brain[RANDOM])
+    overrule(brain, action, actions.REFLEX)
+    return True
+
+
+@hot
+def lcs_acts(brain: Brain) -> None:
+    senses = brain[SENSES]
+    state = senses[sensing.STATE]
+    if brain[STATUS][LEARNING] & LEARN_LCS:
+        action = lcs_learning.explore(
+            brain[RULES], brain[RANDOM], state, sensing.reinforcement(senses)
+        )
+    else:
+        action = lcs.choose(brain[RULES], state)
+    _begin(brain, action, actions.LCS)
+
+
+@jit
+def fsl_acts(brain: Brain, action: int) -> None:
+    """The rules that last acted are paid for where they have left the rover."""
+    lcs_credit.reinforce(brain[RULES], sensing.reinforcement(brain[SENSES]))
+    overrule(brain, action, actions.FSL)
+
+
+@hot
+def overrule(brain: Brain, action: int, layer: int) -> None:
+    lcs.end_cycle(brain[RULES])
+    _begin(brain, action, layer)
+
+
+@hot
+def _begin(brain: Brain, action: int, layer: int) -> None:
+    status = brain[STATUS]
+    status[ACTION] = action
+    status[LAYER] = layer
+    status[DECISIONS] = (status[DECISIONS] + 1) & _COUNTER_MASK
+    motion.begin(brain[MOTION], action)
