@@ -18,7 +18,7 @@ from benchmarks.locked import MICROPYTHON32, run_locked
 from benchmarks.processors import PROCESSORS, Processor
 from benchmarks.workloads import DRIVING, ROUTING, by_the_paper, hundred_rules, random_rules
 from trundle.deploy.extras import plan_file
-from trundle.grounds import Pose, load_ground
+from trundle.grounds import Point, Pose, load_ground
 from trundle.grounds.ground import polygon_ground
 from trundle.link.board import Board
 from trundle.link.orders import Order
@@ -157,20 +157,21 @@ def virtual_board(
             yield world
 
 
-def heap_bytes() -> int:
-    """With the most rules, a route, a program and a 20 by 20 m plan; less the stand-ins' own."""
+def heap_bytes(program: bool = False) -> int:
+    """With the most rules, a route and a 20 by 20 m plan; less the stand-ins' own."""
     trap = load_ground("trap")
     task = plan_task(trap, load_rover())
     routed, _ = learn_route(load_policy("default"), trap, task, 3)
     hall = polygon_ground("hall", shapely.box(0, 0, 20, 20))
     full = replace(routed, rules=(routed.rules * MAX_RULES)[:MAX_RULES])
     with virtual_board("trap", "home", interpreter=MICROPYTHON32) as world:
-        (world.flash / PLAN_FILE[1:]).write_bytes(plan_file(hall, 0.1, Pose(1, 1, 0)))
-        (world.flash / PROGRAM_FILE[1:]).write_text("import rover\nrover.go((3, 1), seconds=9)")
+        (world.flash / PLAN_FILE[1:]).write_bytes(plan_file(hall, 0.1, Pose(1, 1, 0), [Point(3, 1)]))
+        if program:
+            (world.flash / PROGRAM_FILE[1:]).write_text("import rover\nrover.go((3, 1), seconds=9)")
         board = Board(world)
         board.push(full)
         board.drive(Order(30, DRIVING.learning, keep=True, task=task))
-        board.drive(Order(30, as_button=True)).check(board.name)
+        board.drive(Order(9, as_button=True)).check(board.name)
         used = int(board.info()["heap_used"])
         (world.flash / "main.py").write_text(
             "import gc\ngc.collect()\nprint('heap', gc.mem_alloc())"
@@ -181,7 +182,8 @@ def heap_bytes() -> int:
 
 
 def heap() -> Iterator[str]:
-    yield f"The whole firmware with both rule bases, 32-bit: {heap_bytes() / 1024:.1f} KB of heap"
+    yield f"The whole firmware, 32-bit: {heap_bytes() / 1024:.1f} KB of heap"
+    yield f"And with the library for a program: {heap_bytes(program=True) / 1024:.1f} KB"
 
 
 def reflex_delay() -> Iterator[str]:

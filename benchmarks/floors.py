@@ -68,8 +68,8 @@ def reached_the_edge(run: Run) -> bool:
     return bool(_DROPS.distance(shapely.MultiPoint(places_of(run.trace))) < 0.11)
 
 
-def beach(board: Board, start: Pose, seed: int, ground: Ground | None = None) -> tuple[str, float]:
-    """Hold it fast after two seconds. Return how the run ends, and how long after."""
+def beach(board: Board, start: Pose, seed: int, ground: Ground | None = None) -> tuple[Log, float]:
+    """Hold it fast after two seconds. Return the log, and how long the run lasted after that."""
     world = board.port
     assert isinstance(world, VirtualBoard)
     faults = world.circuit.faults
@@ -82,7 +82,13 @@ def beach(board: Board, start: Pose, seed: int, ground: Ground | None = None) ->
 
     log = board.drive(Order(40), going)
     faults.beached = None
-    return log.outcome, log.status.elapsed_ms / 1000 - 2
+    return log, log.status.elapsed_ms / 1000 - 2
+
+
+def in_sight(log: Log) -> bool:
+    """For the reference rover, at the end: 0.9 m for a sonar, and 0.6 m for an IR sensor."""
+    ranges_mm = np.median([each.ranges_mm for each in log.decisions[-40:]], axis=0)
+    return bool((ranges_mm < np.repeat([600, 900, 600], [2, 4, 2])).any())
 
 
 def rough() -> Iterator[str]:
@@ -100,15 +106,17 @@ def rough() -> Iterator[str]:
 
 def stuck() -> Iterator[str]:
     with virtual_board("empty", noise=ROUGH) as world:
-        board, ends = Board(world), []
+        board = Board(world)
         board.push(load_policy("default"))
-        for ground, start, seed, *_ in unseen_setups(60, 40):
-            ends.append(beach(board, start, seed, ground))
-            if ends[-1][0] == "timeout":
-                seen_mm = np.array([board.sense().readings_mm for _ in range(5)])
-                ends[-1] = f"timeout, nearest {np.median(seen_mm, axis=0).min():.0f} mm", 0
-        slowest_s = max(seconds for _, seconds in ends)
-        yield f"Beached: {dict(Counter(end for end, _ in ends))}; at worst after {slowest_s:.1f} s"
+        held = [
+            beach(board, start, seed, ground) for ground, start, seed, *_ in unseen_setups(100, 40)
+        ]
+        for title, wanted in (("something", True), ("nothing", False)):
+            ends = [(log.outcome, after_s) for log, after_s in held if in_sight(log) == wanted]
+            yield (
+                f"Beached, with {title} in sight: {dict(Counter(end for end, _ in ends))}; "
+                f"at worst after {max(after_s for _, after_s in ends):.1f} s"
+            )
         setups = unseen_setups(66, 600, first=4001)
         runs = [drive_on_board(board, setup, Order(600))[0] for setup in setups]
     hours = sum(run.seconds for run in runs) / 3600

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import sys
 from time import ticks_diff, ticks_ms
 
 from micropython import const
@@ -25,6 +26,7 @@ _FIRST_FAULT_BLINKS = const(2)  # a dead sensor's; the later states have one mor
 def main(folder: str) -> None:
     commands = _assemble(folder)
     link = Link(commands)
+    _forget_makers()
     gc.threshold(-1)
     while not commands.rover:
         link.serve(_IDLE_WAIT_MS)
@@ -49,6 +51,14 @@ def _assemble(folder: str) -> Commands:
         # The link still comes up, so that `trundle doctor` can tell what is wrong.
         commands.fault = "the drivers did not start: " + str(error)
     return commands
+
+
+def _forget_makers() -> None:
+    """Every array has been made, so the heap that the core's `create` functions fill is freed."""
+    for name, module in sys.modules.items():
+        for function in dir(module) if name.startswith("trundle_core.") else ():
+            if function.startswith("create"):
+                delattr(module, function)
 
 
 def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:

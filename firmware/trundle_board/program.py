@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from io import StringIO
 from time import ticks_add, ticks_diff, ticks_ms
 
 from machine import Timer
@@ -75,7 +76,9 @@ def execute(hardware: Hardware, run: Run, link: Link, slot: Callable[[], int]) -
     except SystemExit:
         pass
     except Exception as error:
-        sys.print_exception(error)
+        text = StringIO()
+        sys.print_exception(error, text)
+        print(text.getvalue())
         reason = protocol.PROGRAM_ERROR
     if run.program and run.state == DRIVING:
         run.end(reason)

@@ -64,7 +64,7 @@ _MISPLACED_DOUBT = const(2000)  # after so much, a way that seems shut may be so
 _MAPPING_MM = const(290)  # beyond it, what the sensors find is not put on the model
 _UNSURE_MM = const(450)
 _LOST_MM = const(900)
-_SURE = const(640)  # at most, as a rate of the goal's radius
+_SURE = const(520)  # at most, as a rate of the goal's radius
 _MARGIN = const(1350)  # a rate of it must fit between the rover and the goal's edge
 
 _DIRECT_MM = const(400)  # so near the goal, it steers straight for it
@@ -214,10 +214,8 @@ def _claim(brain: Brain) -> int:
 def _follow(brain: Brain) -> int:
     state, frame = brain[ERRAND], brain[FRAME]
     flood, table = brain[FLOOD], brain[VALUES]
-    u, v = (
-        plan.u_of(frame, odometry.x_mm(brain[POSE])),
-        plan.v_of(frame, odometry.y_mm(brain[POSE])),
-    )
+    u = plan.u_of(frame, odometry.x_mm(brain[POSE]))
+    v = plan.v_of(frame, odometry.y_mm(brain[POSE]))
     if not values.blend(flood, table, frame, u, v):
         state[DOUBT] += _THROUGH  # it takes itself to be within a wall
         return 0

@@ -68,10 +68,8 @@ def act(brain: Brain, wanted: int, ready: bool) -> None:
     if seeking.reflex_acts(brain, side):
         guide[_STRAIGHT] = min(_STRAIGHT_A_BUMP * brain[EPISODE][pilot.BUMPS], _MOST_STRAIGHT)
         return
-    reason, most = (
-        actions.FOLLOWING,
-        (_NEAR_DEGREES if nearest_mm < _NEAR_MM else _OPEN_DEGREES) * DEGREE,
-    )
+    reason = actions.FOLLOWING
+    most = (_NEAR_DEGREES if nearest_mm < _NEAR_MM else _OPEN_DEGREES) * DEGREE
     if spinning:
         most = _BEGUN_DEGREES * DEGREE if status[LAYER] == actions.FSL else HALF_TURN
     if guide[_STRAIGHT]:

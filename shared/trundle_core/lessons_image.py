@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from . import lessons, plan
 from .declare import Fields, const, ptr8
 
-MAX_KEPT = const(400)
+MAX_KEPT = const(300)
 
 _LESSON = Fields("place:H grades:B")
 _COUNT = Fields("count:H")

@@ -12,7 +12,7 @@ from .native import inline, micropython, words
 from .odometry import SINE_BITS, TURN
 from .plane import DEGREE
 
-COUNT = const(160)
+COUNT = const(144)
 
 _MM_BITS = const(3)
 _ANGLE_BITS = const(2)

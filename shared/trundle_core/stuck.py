@@ -15,9 +15,9 @@ ESCAPE = const(-2)
 
 _CHANGE_MM = const(60)  # more than the noise in two readings
 _SURE = const(4)  # decisions in a row; lost echoes change the view for fewer
-_STILL_SLOTS = const(250)  # 7.5 s, before the glance
+_STILL_SLOTS = const(240)  # 7 s, before the glance
 _BLANK_SLOTS = const(8000)  # 4 minutes, if there is nothing in sight to go by
-_TRY_SLOTS = const(66)
+_TRY_SLOTS = const(56)
 _TRIES = const(3)  # the glance, and two escapes
 _WARY_SLOTS = const(100)
 

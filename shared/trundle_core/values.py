@@ -11,7 +11,7 @@ from .declare import Layout, const, ptr8, ptr32
 from .fixed import clamp
 from .native import inline, micropython, octets, words
 
-TABLE_BYTES = const(8192)  # two for a place. At rest, a policy's image passes through them too.
+TABLE_BYTES = const(7840)  # two for a place. At rest, a policy's image passes through them too.
 
 # Costs are in tenths of a straight step. A place's two bytes hold its value and its way.
 _STRAIGHT = const(10)
@@ -27,7 +27,7 @@ _SLACK = const(100)  # a later flood stops once it is so far past the rover
 _PLACE_BITS = const(12)
 _PLACE_MASK = const((1 << _PLACE_BITS) - 1)
 _BACKUPS_A_SLOT = const(100)
-_QUEUE_LENGTH = const(320)
+_QUEUE_LENGTH = const(256)
 _LEAD = const(2)  # a rule steers for the place so many steps along its way
 _FORESIGHT = const(3)
 

@@ -51,7 +51,7 @@ def test_no_heap_growth_and_no_missed_stop(make_board, request):
 
     def beached_with_a_failing_gyro():
         world.circuit.faults.gyro = ("unplugged", "clock held", None)[seed % 3]
-        assert beach(board, Pose(0.5, 0.45, 0), seed, LANDING)[0] == "stuck"
+        assert beach(board, Pose(0.5, 0.45, 0), seed, LANDING)[0].outcome == "stuck"
         world.circuit.faults.gyro = None
 
     episodes = tethered, learning, host_falls_silent, by_the_button

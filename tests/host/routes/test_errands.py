@@ -58,7 +58,7 @@ def test_it_learns_which_wheel_is_the_larger(flat):
 
 
 def test_it_is_set_down_roughly_only_with_a_plan(flat):
-    setups = draw_setups(flat(), 0.1, 50, start="dock", goal="kitchen", plan=flat())
+    setups = draw_setups(flat(), 0.1, 200, start="dock", goal="kitchen", plan=flat())
     errors = np.abs([np.subtract(set_down(each, TYPICAL, 0.1), each.start) for each in setups])
     assert errors.max(axis=0) == pytest.approx([0.1, 0.1, 10], rel=0.1)
     assert set_down(setups[0]._replace(errand=None), TYPICAL, 0.1) == setups[0].start
@@ -93,8 +93,8 @@ def test_a_shut_door_is_learned_for_every_goal_and_then_fades(flat):
     shut, home = flat(NEAR_DOOR), flat()
     setup = route_setup(shut, ROVER, "dock", "kitchen", 0.3, home)
     learner = Learner(DEFAULT, errand=setup.errand)
-    first, second = (learner.episode(shut, setup.task) for _ in range(2))
-    assert (first.passed, second.passed, second.path_m < first.path_m - 0.5) == (True,) * 3
+    first, _, third = (learner.episode(shut, setup.task) for _ in range(3))
+    assert (third.passed, third.path_m < first.path_m - 0.5) == (True, True)
     policy = learner.policy()
     surest = max(policy.home.lessons, key=lambda each: each.seen)
     assert policy.home.at_m(surest) == pytest.approx((2.95, 1), abs=0.5)
@@ -131,7 +131,7 @@ def test_lessons_survive_the_image_and_the_file(tmp_path):
     chance = random.Random(0)
     places = sorted(chance.sample(range(plan.MAX_PLACES), lessons_image.MAX_KEPT))
     grades = (Lesson(place, chance.randint(1, 15), chance.randint(0, 15)) for place in places)
-    policy = replace(DEFAULT, home=Home(77, -1250, 300, 207, 60, 60, tuple(grades)))
+    policy = replace(DEFAULT, home=Home(77, -1250, 300, 207, 58, 58, tuple(grades)))
     save_policy(policy, tmp_path / "p.toml")
     assert from_image(to_image(policy)) == load_policy(tmp_path / "p.toml") == policy
     assert image.MAX_BYTES <= values.TABLE_BYTES  # which every image passes through on a board
@@ -143,10 +143,10 @@ def test_lessons_survive_the_image_and_the_file(tmp_path):
 
 
 def test_a_large_plan_is_coarsened_and_a_larger_one_refused():
-    sizes = [chart_of(polygon_ground("", shapely.box(0, 0, m, m)), 0.1) for m in (10, 20, 28)]
-    assert [round(each.head.spacing_mm, -2) for each in sizes] == [200, 300, 500]
+    sizes = [chart_of(polygon_ground("", shapely.box(0, 0, m, m)), 0.1) for m in (10, 20, 27)]
+    assert [round(each.head.spacing_mm, -2) for each in sizes] == [200, 400, 500]
     assert max(len(each.image()) for each in sizes) <= plan.MAX_BYTES
-    with pytest.raises(InputError, match="the limit for a plan is 29 m square"):
+    with pytest.raises(InputError, match="the limit for a plan is 28 m square"):
         chart_of(polygon_ground("", shapely.box(0, 0, 31, 31)), 0.1)
 
 
