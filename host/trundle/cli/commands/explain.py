@@ -111,7 +111,7 @@ def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bo
         *output.table(rows, "say|worth (mm)|"),
         "",
         "Each names the best action that it has tried. Fuzzy rules act together:",
-        f"a rule's say is its share of the truth {where}.",
+        f"a rule's say is how much it counts, on average, {where}.",
         *home,
     ]
 
