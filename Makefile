@@ -34,6 +34,7 @@ soak: $(TOOLS)
 	$(BIN)/pytest tests/firmware/test_soak.py --soak-minutes 480 -s
 
 benchmarks: $(TOOLS) programs
+	.ci/packages g++ libenki-dev
 	$(BIN)/python -m pip install --quiet --editable '.[peers]'
 	$(BIN)/python -m benchmarks
 

@@ -7,6 +7,7 @@ from benchmarks import board, driving, errands, evolving, floors, host
 SPEED = (
     host.simulator,
     host.classifiers,
+    host.environments,
     host.cores,
     host.large_map,
     host.scaling,
@@ -20,6 +21,7 @@ SPEED = (
 )
 QUALITY = (
     driving.default,
+    driving.each_rule,
     driving.seeds,
     driving.agreement,
     floors.rough,

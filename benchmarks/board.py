@@ -165,7 +165,9 @@ def heap_bytes(program: bool = False) -> int:
     hall = polygon_ground("hall", shapely.box(0, 0, 20, 20))
     full = replace(routed, rules=(routed.rules * MAX_RULES)[:MAX_RULES])
     with virtual_board("trap", "home", interpreter=MICROPYTHON32) as world:
-        (world.flash / PLAN_FILE[1:]).write_bytes(plan_file(hall, 0.1, Pose(1, 1, 0), [Point(3, 1)]))
+        (world.flash / PLAN_FILE[1:]).write_bytes(
+            plan_file(hall, 0.1, Pose(1, 1, 0), [Point(3, 1)])
+        )
         if program:
             (world.flash / PROGRAM_FILE[1:]).write_text("import rover\nrover.go((3, 1), seconds=9)")
         board = Board(world)

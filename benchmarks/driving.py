@@ -1,8 +1,13 @@
 """How well trained policies drive, on grounds and seeds that no training or tuning has seen."""
 
+import time
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 from benchmarks.board import virtual_board
+from benchmarks.errands import HOMES
 from benchmarks.host import MAPS
 from trundle.grounds import load_grounds
 from trundle.link.board import Board
@@ -11,9 +16,10 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.sim.evaluate import evaluate
 from trundle.sim.score import summarise
-from trundle.training.trainer import train
+from trundle.training.trainer import starters, train
 from trundle.virtual.evaluate import evaluate_on_board
 
+_SEED_GROUNDS = {"track": 250, "room": 250, "home": 100}
 _BUILDINGS = ("tb3_world", "nav2_depot", "nav2_smoothers", "f1_stata")
 
 
@@ -30,22 +36,51 @@ def on_both(policy: Policy, count: int, rover: Rover | None = None) -> str:
     return "tracks {}; rooms {}".format(*map(described, scores))
 
 
+def in_homes(policy: Policy, count: int) -> str:
+    flats, maps = load_grounds([f"home:1-{count}"]), load_grounds(HOMES)
+    scores = evaluate(policy, flats, runs=2), evaluate(policy, maps, runs=2 * count // 3)
+    return "homes {}; maps of homes {}".format(*map(described, scores))
+
+
 def default() -> Iterator[str]:
-    maps = [path for name in _BUILDINGS for path in MAPS.glob(f"{name}/*.yaml")]
-    for name in ("default", "reflex"):
-        policy = load_policy(name)
+    maps = load_grounds(path for name in _BUILDINGS for path in MAPS.glob(f"{name}/*.yaml"))
+    for name, policy in (
+        ("default", load_policy("default")),
+        ("starters", starters()),
+        ("reflex", Policy()),
+    ):
         yield f"{name}, {len(policy.rules)} rules: {on_both(policy, 1000)}"
-        for path in maps:
-            yield (
-                f"  {path.parent.name}: "
-                f"{described(evaluate(policy, load_grounds([path]), runs=100))}"
-            )
+        yield f"  {in_homes(policy, 300)}"
+        yield f"  buildings {described(evaluate(policy, maps, runs=100))}"
+
+
+def each_rule() -> Iterator[str]:
+    policy, grounds = (
+        load_policy("default"),
+        load_grounds(["track:1-200", "room:1-200", "home:1-200"]),
+    )
+    for number in range(len(policy.rules) + 1):
+        rules = policy.rules[: max(number - 1, 0)] + policy.rules[number:]
+        runs = evaluate(replace(policy, rules=rules), grounds, runs=4)
+        yield f"{f'without rule {number}' if number else 'whole'}: {described(runs)}"
 
 
 def seeds() -> Iterator[str]:
-    for seed in range(5):
-        policy = train(seed=seed).policy
-        yield f"`trundle train --seed {seed}`, {len(policy.rules)} rules: {on_both(policy, 500)}"
+    six = load_policy(Path(__file__).parents[1] / "tests/cases/six-rules.toml")
+    grounds = {kind: load_grounds([f"{kind}:1-{count}"]) for kind, count in _SEED_GROUNDS.items()}
+
+    def rates(policy: Policy) -> str:
+        scores = (summarise(evaluate(policy, each, runs=2)).rate for each in grounds.values())
+        return ", ".join(
+            f"{kind}s {rate.share:.1%}" for kind, rate in zip(grounds, scores, strict=True)
+        )
+
+    yield f"six rules: {rates(six)}"
+    for first, seed in product((None, six), range(10)):
+        began_s, policy = time.process_time(), train(start_from=first, seed=seed).policy
+        took = f"{time.process_time() - began_s:.0f} s of CPU"
+        title = f"{'from six rules, ' * bool(first)}seed {seed}"
+        yield f"{title}, {took}, {len(policy.rules)} rules: {rates(policy)}"
 
 
 def pace() -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,11 +56,16 @@ def decisions_a_second(ground: Ground, policy: Policy) -> float:
 
 def simulator() -> Iterator[str]:
     policy = load_policy("default")
-    ours, theirs = decisions_a_second(peers.WORLD, policy), max(peers.ir_sim() for _ in range(2))
-    yield (
-        f"Whole decisions: {ours:,.0f} a second; ir-sim's steps: {theirs:,.0f} "
-        f"({ours / theirs:.0f} times)"
+    work = partial(evaluate, policy, [peers.WORLD], runs=200, jobs=1)
+    ours, theirs = (
+        sum(run.decisions for run in work()) / least_s(work),
+        max(peers.enki(), peers.enki()),
     )
+    yield (
+        f"Decisions through `evaluate`: {ours:,.0f} a second; Enki's steps: {theirs:,.0f} "
+        f"({ours / theirs:.1f} times)"
+    )
+    yield f"  without the scoring: {decisions_a_second(peers.WORLD, policy) / theirs:.1f} times"
     for name in ("empty", "track:1", "lounge"):
         yield f"  on {name}: {decisions_a_second(load_ground(name), policy):,.0f}"
 
@@ -90,6 +96,30 @@ def classifiers() -> Iterator[str]:
         f"LCS steps with learning: {ours:,.0f} a second; xcsf's: {theirs:,.0f} "
         f"({ours / theirs:.0f} times)"
     )
+
+
+def environments() -> Iterator[str]:
+    import gymnasium
+
+    from trundle.gym import DriveEnv, DriveVectorEnv
+
+    def steps_a_second(env: "gymnasium.Env[Any, Any] | DriveVectorEnv", count: int) -> float:
+        chosen = np.random.default_rng(0).choice(5, (10_000, count), p=[0.8, *[0.05] * 4])
+        env.reset(seed=0)
+
+        def work() -> None:
+            for row in chosen:
+                if isinstance(env, DriveVectorEnv):
+                    env.step(row)
+                elif any(env.step(row[0])[2:4]):
+                    env.reset()
+
+        return chosen.size / least_s(work)
+
+    yield f"Gymnasium, one: {steps_a_second(DriveEnv('room:1-20'), 1):,.0f} steps a second"
+    for count in (8, 64):
+        many = DriveVectorEnv(count, ground="room:1-20")
+        yield f"  {count} in a vector: {steps_a_second(many, count):,.0f}"
 
 
 def cores() -> Iterator[str]:

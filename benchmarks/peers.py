@@ -1,14 +1,12 @@
 """Other people's simulator and classifier system, doing our work, in steps a CPU second."""
 
-import io
+import subprocess
 import tempfile
 import time
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import shapely
-import yaml
 from numpy.typing import NDArray
 
 from trundle.grounds.ground import polygon_ground
@@ -28,36 +26,16 @@ WORLD = polygon_ground(
 )
 
 
-def ir_sim(steps: int = 3000) -> float:
-    """A step reads eight thin beams once, moves, and checks for contact."""
-    border = [[0, 0], [_SIDE_M, 0], [_SIDE_M, _SIDE_M], [0, _SIDE_M], [0, 0]]
-    shapes = [("polygon", corners) for corners in _OBSTACLES] + [("linestring", border)]
-    robot = {
-        "kinematics": {"name": "diff"},
-        "shape": {"name": "circle", "radius": 0.1},
-        "state": [START[0], START[1], float(np.radians(START[2]))],
-        "goal": [99, 99, 0],
-        "vel_min": [-1, -3],
-        "vel_max": [1, 3],
-        "sensors": [{"name": "lidar2d", "range_max": 1, "angle_range": 2.44, "number": 8}],
-    }
-    description = {
-        "world": {"width": _SIDE_M, "height": _SIDE_M, "step_time": 0.12, "collision_mode": "stop"},
-        "robot": [robot],
-        "obstacle": [{"shape": {"name": n, "vertices": v}, "state": [0, 0, 0]} for n, v in shapes],
-    }
-    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):
-        import irsim
-
-        Path(scratch, "world.yaml").write_text(yaml.safe_dump(description))
-        world = irsim.make(f"{scratch}/world.yaml", headless=True, log_level="ERROR", seed=1)
-    ahead, spin = np.array([[0.25], [0]]), np.array([[0], [2.0]])
-    began_s = time.process_time()
-    for _ in range(steps):
-        world.step(spin if min(world.get_lidar_scan()["ranges"]) < 0.4 else ahead)
-        if world.robot.collision:
-            world.reset()
-    return steps / (time.process_time() - began_s)
+def enki(steps: int = 1_000_000) -> float:
+    """A step reads eight sensors of three rays once, moves, and checks for contact."""
+    shapes = "\n".join(
+        " ".join(map(str, [len(each), *np.ravel(each) * 100])) for each in _OBSTACLES
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        program = Path(scratch, "enki")
+        source = Path(__file__).with_name("enki.cpp")
+        subprocess.run(["g++", "-O2", "-w", source, "-lenki", "-o", program], check=True)
+        return float(subprocess.check_output([program, str(steps)], input=shapes, text=True))
 
 
 def xcsf_steps(states: NDArray[np.int64], rewards: NDArray[np.int64]) -> float:

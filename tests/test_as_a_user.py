@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from tests.support.tools import ROOT
+from trundle.virtual.server import serve_in_background
 
 
 @pytest.fixture
@@ -84,3 +85,11 @@ def test_every_link_in_the_manual_leads_somewhere():
                     for heading in headings
                 ]
                 assert anchor in slugs, (page.name, target, anchor)
+
+
+def test_a_board_on_a_port_is_pulled_and_examined_without_numba(shell, make_board):
+    program = "import sys; from trundle.cli.app import run; "
+    program += "print(run(sys.argv[1:]), 'numba' in sys.modules)"
+    with serve_in_background(make_board().port) as url:
+        for command in (["pull", "--out", "p.toml"], ["doctor"]):
+            assert shell("python", "-c", program, *command, "--port", url).endswith("0 False\n")

@@ -7,7 +7,6 @@ import cmath
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,20 +21,24 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import FULL_RUN_S, GOAL_RADIUS_M, Setup, Task
 from trundle.runs.trace import slots_in
+from trundle.sim.fleet import NO_ACTION, Fleet
 from trundle.sim.noise import TYPICAL, Noise
-from trundle.sim.rewards import DRIVING, reward
 from trundle.sim.run import believed_pose
 from trundle.sim.simulation import Simulation
-from trundle_core import actions, controller, parts, pilot, protocol, reflex, rng, sensing
+from trundle_core import actions, pilot, rng, sensing
 from trundle_core.settings import ONE
 
 try:
     import gymnasium
+    from gymnasium.vector import AutoresetMode, VectorEnv
+    from gymnasium.vector.utils import batch_space
 except ImportError:
     raise ImportError("trundle.gym needs Gymnasium: pip install 'trundle[gym]'") from None
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
+
+MAX_ENVS = 4096
 
 _BUMP_M = 0.3
 _OUTCOME_M = {"goal": 10.0, "contact": -10.0, "fall": -10.0}
@@ -73,8 +76,8 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         slots_in(seconds)  # which refuses a length that cannot be
         self._seconds, self._simulation = seconds, Simulation(Policy(), self.rover, noise)
         self._body, self._brain = self._simulation.body, self._simulation.brain
-        self._status, self._senses = self._brain[parts.STATUS], self._brain[parts.SENSES]
-        self._going, self._over = False, True
+        self._fleet, self._over = Fleet([self._simulation]), True
+        self._report = self._fleet.reports[0]
         self.action_space = gymnasium.spaces.Discrete(actions.RULE_ACTIONS)
         self.observation_space = gymnasium.spaces.Box(0, sensing.FAR_MM / 1000, (sensing.SENSORS,))
 
@@ -82,13 +85,7 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed, options=options)
-        random, radius_m = self.np_random, self.rover.body.radius_m
-        ground = self.grounds[random.integers(len(self.grounds))]
-        start = self._start or ground.random_starts(radius_m, 1, random)[0]
-        setup = Setup(ground, start, int(random.integers(rng.PERIOD)), self._seconds, self.task)
-        self._simulation.begin(setup)
-        self._going = self._simulation.advance()
-        self._let_reflex_finish()
+        self._fleet.begin(0, self.draw_setup(self.np_random))
         self._over = False
         return self._observe(), self._info()
 
@@ -99,44 +96,93 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
             raise ValueError(f"an action is a whole number from 0 to 4, not {action!r}")
         earned = self._act(int(action))
         info, terminated = self._info(), False
-        self._over = not self._going
+        self._over = not self._report["going"]
         if self._over:
-            info["run"] = replace(self.run(), trace=None)
-            terminated = bool(
-                self._body["contact"] or self._status[parts.ENDED] == protocol.ARRIVED
-            )
+            info["run"] = self.run().tail(0)
+            terminated = info["run"].crashed or info["run"].claimed
         return self._observe(), earned, terminated, self._over and not terminated, info
 
     def run(self) -> Run:
         """The episode so far, scored as `trundle evaluate` would, with its trace for a report."""
         return self._simulation.run()
 
+    def draw_setup(self, random: np.random.Generator) -> Setup:
+        ground = self.grounds[random.integers(len(self.grounds))]
+        start = self._start or ground.random_starts(self.rover.body.radius_m, 1, random)[0]
+        return Setup(ground, start, int(random.integers(rng.PERIOD)), self._seconds, self.task)
+
     def _act(self, action: int) -> float:
-        self._obey(action)
-        earned = reward(DRIVING, action, self._body, self._brain)
-        self._let_reflex_finish()
-        return DRIVING.contact if self._body["contact"] else earned
-
-    def _obey(self, action: int) -> None:
-        if self._going:
-            controller.obey(self._brain, action)
-            self._going = self._simulation.advance()
-
-    def _let_reflex_finish(self) -> None:
-        memory = self._brain[parts.REFLEX]
-        while self._going and (reflex.alarmed(memory, self._senses) or memory[reflex.GLANCING] > 1):
-            self._obey(actions.AHEAD)
+        self._fleet.step(np.array([action], np.int64))
+        return float(self._report["reward"])
 
     def _observe(self) -> Observation:
-        ranges_mm = [sensing.range_mm(self._senses, sensor) for sensor in range(sensing.SENSORS)]
-        return np.divide(ranges_mm, 1000).astype(np.float32)
+        return np.array(self._report["ranges_m"])
 
     def _info(self) -> Info:
-        return {
-            "state": int(self._senses[sensing.STATE]),
-            "reinforcement": sensing.reinforcement(self._senses) / ONE,
-            "reflex_firings": int(self._status[parts.FAILURES]),
-        }
+        _, _, _, state, reinforcement, firings = self._report.item()
+        return {"state": state, "reinforcement": reinforcement / ONE, "reflex_firings": firings}
+
+
+class DriveVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArray[Any]]):
+    """Many of `DriveEnv`, stepped together. An episode that ends begins again at the next step."""
+
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(self, num_envs: int = 1, **settings: Any) -> None:
+        if not 1 <= num_envs <= MAX_ENVS:
+            raise InputError(f"num_envs is from 1 to {MAX_ENVS}, not {num_envs}")
+        self.num_envs, self._one = num_envs, DriveEnv(**settings)
+        self._fleet = Fleet([self._one._simulation.twin() for _ in range(num_envs)])
+        self._begun = False
+        self.single_action_space = self._one.action_space
+        self.single_observation_space = self._one.observation_space
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        super().reset(seed=seed, options=options)
+        for number in range(self.num_envs):
+            self._fleet.begin(number, self._one.draw_setup(self.np_random))
+        self._begun, self._over = True, np.zeros(self.num_envs, bool)
+        return self._fleet.reports["ranges_m"].copy(), self._info()
+
+    def step(
+        self, chosen: NDArray[np.int64]
+    ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], Info]:
+        if not self._begun:
+            raise gymnasium.error.ResetNeeded("call reset first")
+        given, fleet = np.asarray(chosen), self._fleet
+        whole = given.shape == (self.num_envs,) and given.dtype.kind in "iu"
+        if not whole or given.min() < 0 or given.max() >= actions.RULE_ACTIONS:
+            raise ValueError(f"give {self.num_envs} actions, each a whole number from 0 to 4")
+        given = given.astype(np.int64)
+        for number in self._over.nonzero()[0].tolist():
+            fleet.begin(number, self._one.draw_setup(self.np_random))
+            given[number] = NO_ACTION
+        fleet.step(given)
+        self._over = ~fleet.reports["going"] & (given != NO_ACTION)
+        info, terminated = self._info(), np.zeros(self.num_envs, bool)
+        if self._over.any():
+            info["run"], info["_run"] = np.full(self.num_envs, None), self._over.copy()
+            for number in self._over.nonzero()[0].tolist():
+                info["run"][number] = run = fleet.simulations[number].run().tail(0)
+                terminated[number] = run.crashed
+        reports = fleet.reports.copy()
+        return (
+            reports["ranges_m"].copy(),
+            reports["reward"],
+            terminated,
+            self._over & ~terminated,
+            info,
+        )
+
+    def _info(self) -> Info:
+        reports = self._fleet.reports
+        info = {name: reports[name].copy() for name in ("state", "reflex_firings")}
+        info["reinforcement"] = reports["reinforcement"] / ONE
+        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
 
 
 class RouteEnv(DriveEnv):
@@ -171,13 +217,12 @@ class RouteEnv(DriveEnv):
         )
 
     def _act(self, action: int) -> float:
-        (place_before, _), firings = self._believed(), self._status[parts.FAILURES]
-        self._obey(action)
-        self._let_reflex_finish()
+        (place_before, _), firings = self._believed(), self._report["reflex_firings"]
+        super()._act(action)
         (place_now, _), goal = self._believed(), complex(*self.task.goal)
         nearer_m = abs(goal - place_before) - abs(goal - place_now)
-        bumps = int(self._status[parts.FAILURES] - firings)
-        outcome_m = 0.0 if self._going else _OUTCOME_M.get(self.run().end, 0.0)
+        bumps = int(self._report["reflex_firings"] - firings)
+        outcome_m = 0.0 if self._report["going"] else _OUTCOME_M.get(self.run().end, 0.0)
         driven_m = abs(place_now - place_before)
         return float(pilot.reward(nearer_m, driven_m / 2, bumps, _BUMP_M) + outcome_m)
 
@@ -194,5 +239,7 @@ class RouteEnv(DriveEnv):
         return np.array(values, np.float32)
 
 
-gymnasium.register("trundle/Drive-v0", "trundle.gym:DriveEnv")
+gymnasium.register(
+    "trundle/Drive-v0", "trundle.gym:DriveEnv", vector_entry_point="trundle.gym:DriveVectorEnv"
+)
 gymnasium.register("trundle/Route-v0", "trundle.gym:RouteEnv")

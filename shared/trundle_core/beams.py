@@ -47,8 +47,8 @@ def clear(beams: ptr32) -> int:
 
 
 @micropython.viper
-def note(beams: ptr32, senses: ptr32, pose: ptr32, frame: ptr32) -> int:
-    """Take this slot's readings. Silence tells nothing from a sonar, which oblique walls fool."""
+def note(beams: ptr32, senses: ptr32, pose: ptr32, frame: ptr32, wanted: bool) -> int:
+    """Take this slot's readings, if they are `wanted`. A sonar's silence tells nothing."""
     heading = odometry.heading(pose)
     cosine = odometry.cosine(pose, heading)
     sine = odometry.sine(pose, heading)
@@ -56,7 +56,9 @@ def note(beams: ptr32, senses: ptr32, pose: ptr32, frame: ptr32) -> int:
         reading_mm = senses[sensing.fresh_index(sensor)]
         senses[sensing.fresh_index(sensor)] = sensing.DEAD
         at = sensor * FIELDS
-        if reading_mm >= 0 and (reading_mm < sensing.FAR_MM or beams[at + NARROW_MM] > 0):
+        if not wanted or reading_mm < 0:
+            continue
+        if reading_mm < sensing.FAR_MM or beams[at + NARROW_MM] > 0:
             beams[at + READING_MM] = reading_mm
             x = odometry.x_mm(pose) - frame[plan.X_MM]
             x += along(beams[at + _AHEAD_MM], cosine) - along(beams[at + _LEFT_MM], sine)

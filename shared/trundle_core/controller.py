@@ -51,7 +51,6 @@ from .parts import (
     DECISIONS,
     ENDED,
     FAILURES,
-    FLOOD,
     GYRO,
     LAYER,
     LEARNING,
@@ -67,7 +66,6 @@ from .parts import (
     STATUS,
     STATUS_WORDS,
     TOUR,
-    VALUES,
     WAITING,
     WATCH,
     WAY_BACK,
@@ -118,7 +116,6 @@ def start(brain: Brain, seed: int, learning: int) -> None:
     odometry.place(brain[POSE], 0, 0, 0)
     rng.seed(brain[RANDOM], seed)
     retrace.reset(brain[WAY_BACK])
-    values.reset(brain[FLOOD], brain[VALUES])
     resume(brain)
 
 
@@ -128,7 +125,7 @@ def resume(brain: Brain) -> None:
     status = brain[STATUS]
     status[ACTION] = actions.STOP
     status[LAYER] = actions.REFLEX
-    status[ENDED] = status[STALLED] = status[REASON] = brain[TOUR][tour.COUNT] = 0
+    status[ENDED] = status[AIMED] = status[STALLED] = status[REASON] = brain[TOUR][tour.COUNT] = 0
     status[WAITING] = brain[SENSES][sensing.SWEEP_SLOTS]
     sensing.forget(brain[SENSES])
     motion.begin(brain[MOTION], actions.STOP)
@@ -137,9 +134,6 @@ def resume(brain: Brain) -> None:
     gyro.reset(brain[GYRO])
     stuck.reset(brain[WATCH])
     speed.reset(brain[WHEELS])
-    if status[AIMED]:
-        status[AIMED] = 0
-        seeking.drop_goal(brain)
 
 
 @jit
@@ -243,9 +237,9 @@ def decide(brain: Brain) -> None:
         roam(brain)
 
 
-@jit
+@hot
 def roam(brain: Brain) -> None:
-    """`decide` with no goal and no plan. Training calls it, and so never compiles FSλL."""
+    """`decide` with no goal and no plan. A host that calls only this compiles far less."""
     if not layers.reflex_acts(brain, 0):
         layers.lcs_acts(brain)
 

@@ -73,9 +73,11 @@ _MOST_LOOKS = const(5)
 _MOST_TRIES = const(75)  # decisions within the goal, but too near its edge
 _MOST_BAULKS = const(11)
 _LOOKOUTS = const(-1)
+_DRIVING, _WEIGHING, _CENTRING = const(range(3))
 
 _array = Layout()
 DOUBT = _array.word()
+_STAGE = _array.word()
 _CHANGED = _array.word()  # the lessons, since the last flood began
 _TARGET = _array.word()  # the goal's place, or _LOOKOUTS
 _BEARING = _array.word()
@@ -97,6 +99,8 @@ def begin(brain: Brain) -> None:
         brain[ERRAND][at] = 0
     brain[ERRAND][DOUBT] = _FIRST_DOUBT
     lessons.fade(brain[LESSONS], brain[CHART])
+    seeking.drop_goal(brain)
+    values.reset(brain[FLOOD], brain[VALUES])
     beams.clear(brain[BEAMS])
     guide.reset(brain[GUIDE])
     particles.scatter(brain[CLOUD], rng.draw(brain[RANDOM]))
@@ -114,24 +118,32 @@ def begin_leg(brain: Brain) -> None:
 
 @jit
 def think(brain: Brain) -> None:
-    """A slot has time to weigh the particles or to go on with the flood, but not for both."""
+    """Weighing the particles takes three slots, and the flood has those that are left."""
     state, cloud, seen = brain[ERRAND], brain[CLOUD], brain[BEAMS]
     frame, chart, flood = brain[FRAME], brain[CHART], brain[FLOOD]
     pose, random = brain[POSE], brain[RANDOM]
-    beams.note(seen, brain[SENSES], pose, frame)
-    if particles.move(cloud, pose, rng.draw(random), brain[GYRO][gyro.STATE] == gyro.IN_USE):
-        particles.weigh(cloud, seen, pose, frame, chart)
+    stage = state[_STAGE]
+    if stage == _CENTRING:
+        if particles.centre(cloud):
+            particles.breed(cloud, rng.draw(random))
+        east_mm, north_mm = particles.mean_mm(cloud, 0), particles.mean_mm(cloud, 1)
+        odometry.shift(pose, east_mm, north_mm, particles.mean_angle(cloud))
+    beams.note(seen, brain[SENSES], pose, frame, stage != _WEIGHING)
+    if stage == _CENTRING:
+        state[_STAGE] = _DRIVING
+    elif stage == _WEIGHING:
+        particles.weigh(cloud, seen, pose, frame, chart, 1)
         stray = _STRAY if brain[STATUS][ACTION] < actions.RULE_ACTIONS else _STRAY_SPINNING
         state[DOUBT] = max(state[DOUBT] + beams.misfit(seen, stray, _THROUGH, _FITTING), 0)
         state[_WORST_DOUBT] = max(state[_WORST_DOUBT], state[DOUBT])
         if cloud[particles.SPREAD_MM] < _MAPPING_MM and brain[FUZZY_RULES][FSL.keep_route]:
             state[_CHANGED] |= lessons.sight(brain[LESSONS], seen, frame)
         beams.clear(seen)
-        if particles.centre(cloud):
-            particles.breed(cloud, rng.draw(random))
-        east_mm, north_mm = particles.mean_mm(cloud, 0), particles.mean_mm(cloud, 1)
-        odometry.shift(pose, east_mm, north_mm, particles.mean_angle(cloud))
+        state[_STAGE] = _CENTRING
+    elif particles.move(cloud, pose, rng.draw(random), brain[GYRO][gyro.STATE] == gyro.IN_USE):
         particles.mark(cloud, pose)
+        particles.weigh(cloud, seen, pose, frame, chart, 0)
+        state[_STAGE] = _WEIGHING
     elif flood[values.WAITING]:
         values.back_up(flood, brain[VALUES], frame, chart, brain[LESSONS])
     elif state[_CHANGED] and brain[STATUS][AIMED]:

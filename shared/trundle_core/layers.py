@@ -54,15 +54,17 @@ def reflex_acts(brain: Brain, side: int) -> bool:
 
 @hot
 def lcs_acts(brain: Brain) -> None:
-    senses = brain[SENSES]
-    state = senses[sensing.STATE]
-    if brain[STATUS][LEARNING] & LEARN_LCS:
-        action = lcs_learning.explore(
-            brain[RULES], brain[RANDOM], state, sensing.reinforcement(senses)
-        )
-    else:
-        action = lcs.choose(brain[RULES], state)
-    _begin(brain, action, actions.LCS)
+    if not brain[STATUS][LEARNING] & LEARN_LCS:
+        lcs_votes(brain)
+        return
+    state, r = brain[SENSES][sensing.STATE], sensing.reinforcement(brain[SENSES])
+    _begin(brain, lcs_learning.explore(brain[RULES], brain[RANDOM], state, r), actions.LCS)
+
+
+@hot
+def lcs_votes(brain: Brain) -> None:
+    """Without learning."""
+    _begin(brain, lcs.choose(brain[RULES], brain[SENSES][sensing.STATE]), actions.LCS)
 
 
 @jit

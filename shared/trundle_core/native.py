@@ -1,91 +1,58 @@
-"""What the core's decorators mean on the host: numba.
+"""What the core's decorators mean on the host: numba, which is not loaded until it is needed.
 
 On a board, `@micropython.viper` is machine code, `@jit` and `@hot` are plain bytecode, and an
 `@inline` function is written in where it is called. docs/architecture.md lists what each may do.
 """
 
-import hashlib
+from array import array
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-import platformdirs
-from numba.core.caching import FunctionCache
-from numba.extending import overload, register_jitable
 
 from .declare import ptr8, ptr32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# What compiled code may call, and has yet to be told of: a name, its function, and numba's options.
+UNANNOUNCED: list[tuple[Callable[..., Any], Callable[..., Any], dict[str, Any]]] = []
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """What cannot be read is compiled again, and what cannot be written is not kept."""
-
-    def __init__(self, function: Callable[..., Any], key: str) -> None:
-        super().__init__(function)
-        self._key = key
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # numba's own key would pickle a closure's functions, which differ in every process.
-        return self._key, signature, codegen.magic_tuple()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, compiled)
-
-
-@cache
-def _digest(*packages: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(path for package in packages for path in package.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+# Without its runtime numba cannot allocate, as on the board, and counts no references.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 class Compiler:
-    """A numba decorator whose cache is keyed on all the source of the core and of `packages`.
+    """A decorator whose compiled code is kept until the core or one of `packages` changes.
 
-    numba's own key is the function's file alone, so it keeps stale code when a callee changes.
+    Given Python's own arrays, as a board has, a function is interpreted. That spares small jobs
+    the wait for numba.
     """
 
     def __init__(self, *packages: Path, **options: Any) -> None:
-        key = _digest(Path(__file__).parent, *packages)
-        self._folder = platformdirs.user_cache_path("trundle") / "numba" / key
-        # Without its runtime numba cannot allocate, as on the board, and counts no references.
-        self._options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
+        self._packages, self._options = (Path(__file__).parent, *packages), _OPTIONS | options
 
     def __call__(self, function: Function) -> Function:
-        settings = cast(Any, numba.config)
-        theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(self._folder)
-        for cell in function.__closure__ or ():  # each loop that a factory makes has its own files
-            function.__qualname__ += (
-                f".{cell.cell_contents.__module__}.{cell.cell_contents.__name__}"
-            )
-        dispatcher = numba.njit(**self._options)(function)
-        try:
-            with suppress(RuntimeError):  # there is nowhere at all to write
-                dispatcher._cache = _Cache(function, self._folder.name)
-        finally:
-            settings.CACHE_DIR = theirs
+        entry: Callable[..., Any] | None = None
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            return dispatcher(*arguments)
+            nonlocal entry
+            first = arguments[0][0] if type(arguments[0]) is tuple else arguments[0]
+            if isinstance(first, (array, bytearray)):
+                return function(*arguments)
+            if entry is None or UNANNOUNCED:
+                from .compiling import entry_to
 
-        # Compiled callers get a copy with no entry from Python, which takes far less compiling.
-        overload(call, jit_options=self._options, strict=False)(lambda *_: function)
+                entry = entry_to(function, self._packages, self._options)
+            return entry(*arguments)
+
+        for cell in function.__closure__ or ():  # each loop that a factory makes has its own name
+            function.__qualname__ += (
+                f".{cell.cell_contents.__module__}.{cell.cell_contents.__name__}"
+            )
+        UNANNOUNCED.append((call, function, self._options))
         return cast(Function, call)
 
 
@@ -100,9 +67,14 @@ hot = _MicroPython.viper  # `jit`, for small glue that runs every slot or decisi
 
 def inline(function: Function) -> Function:
     """For a function of one expression. Called from Python, it is plain Python."""
-    return cast(
-        Function, register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
-    )
+    UNANNOUNCED.append((function, function, _OPTIONS | {"forceinline": True}))
+    return function
+
+
+def primitive(generate: Callable[..., Any]) -> Any:
+    """A function for compiled code alone, whose `generate` is as for numba's `intrinsic`."""
+    UNANNOUNCED.append((generate, generate, {}))
+    return generate
 
 
 def words(count: int) -> ptr32:

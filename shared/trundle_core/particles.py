@@ -77,6 +77,7 @@ _PATH_MM = _array.word()
 _FIRST = _array.word(COUNT * _FIELDS)
 _BELIEF = _array.word(_FIELDS)  # one more, with no offset, which is weighed last
 _END = _array.size
+_MIDDLE = const(_FIRST + COUNT // 2 * _FIELDS)
 
 
 def create() -> ptr32:
@@ -181,13 +182,12 @@ def move(cloud: ptr32, pose: ptr32, chance: int, by_gyro: bool) -> bool:
 
 
 @micropython.viper
-def weigh(cloud: ptr32, seen: ptr32, pose: ptr32, frame: ptr32, chart: ptr8) -> int:
-    """Add to each particle's penalty for how ill the beams would fit the plan from there."""
-    x_mm = odometry.x_mm(pose) - frame[plan.X_MM]
-    y_mm = odometry.y_mm(pose) - frame[plan.Y_MM]
-    x_mm = plan.on_chart(x_mm)
-    y_mm = plan.on_chart(y_mm)
-    for at in range(_FIRST, _END, _FIELDS):
+def weigh(cloud: ptr32, seen: ptr32, pose: ptr32, frame: ptr32, chart: ptr8, half: int) -> int:
+    """For the first half of the particles or the second: add to each one's penalty for how ill
+    the beams would fit the plan from there."""
+    x_mm = plan.on_chart(cloud[_X_MM] - frame[plan.X_MM])
+    y_mm = plan.on_chart(cloud[_Y_MM] - frame[plan.Y_MM])
+    for at in range(_MIDDLE if half else _FIRST, _END if half else _MIDDLE, _FIELDS):
         angle = cloud[at + _HEADING] >> _ANGLE_BITS & (TURN - 1)
         cosine = odometry.cosine(pose, angle)
         sine = odometry.sine(pose, angle)
@@ -282,6 +282,9 @@ def centre(cloud: ptr32) -> bool:
         if field >= VEER:  # the pose's goes to odometry, and these add up
             mean += cloud[MEAN + field]
         cloud[MEAN + field] = clamp(mean, -_MOST, _MOST)
+    cloud[_X_MM] = cloud[_X_MM] + mean_mm(cloud, 0)
+    cloud[_Y_MM] = cloud[_Y_MM] + mean_mm(cloud, 1)
+    cloud[_ANGLE] = cloud[_ANGLE] + mean_angle(cloud)
     far = 0
     for at in range(_FIRST, _BELIEF, _FIELDS):
         penalty = cloud[at + _PENALTY]

@@ -20,6 +20,7 @@ _array = Layout()
 _SPIN = _array.word()
 _SINCE = _array.word()  # decisions since it last acted
 _SPUN = _array.word()  # decisions that it has made in a row
+_BACKED_OUT = _array.word()  # it has tried that, since it last let go
 _OWED = _array.word()  # spins of an escape that are still to come
 GLANCING = _array.word()  # and of a glance, counting the one in hand
 _CLIFFS = _array.word()  # at the last decision
@@ -43,7 +44,7 @@ def create() -> ptr32:
 def reset(reflex: ptr32) -> None:
     reflex[_SPIN] = SPIN_LEFT
     reflex[_SINCE] = _MEMORY_DECISIONS
-    reflex[_SPUN] = reflex[_OWED] = reflex[GLANCING] = reflex[_CLIFFS] = 0
+    reflex[_SPUN] = reflex[_BACKED_OUT] = reflex[_OWED] = reflex[GLANCING] = reflex[_CLIFFS] = 0
 
 
 @hot
@@ -60,7 +61,7 @@ def act(reflex: ptr32, senses: ptr32, side: int, verdict: int, can_back: bool) -
     if verdict != stuck.ESCAPE and not alarmed(reflex, senses):
         if verdict == stuck.GLANCE or reflex[GLANCING]:
             return _glance(reflex, senses)
-        reflex[_SPUN] = 0
+        reflex[_SPUN] = reflex[_BACKED_OUT] = 0
         if reflex[_SINCE] < _MEMORY_DECISIONS:
             reflex[_SINCE] += 1
         return QUIET
@@ -70,8 +71,9 @@ def act(reflex: ptr32, senses: ptr32, side: int, verdict: int, can_back: bool) -
     elif reflex[_SINCE] == _MEMORY_DECISIONS:
         reflex[_SPIN] = SPIN_LEFT if (side or sensing.leftward_mm(senses)) >= 0 else SPIN_RIGHT
     reflex[_SINCE] = 0
-    cornered = cliffs or reflex[_SPUN] == _PATIENCE_DECISIONS
+    cornered = cliffs or (reflex[_SPUN] == _PATIENCE_DECISIONS and not reflex[_BACKED_OUT])
     if verdict == stuck.ESCAPE or (can_back and cornered):
+        reflex[_BACKED_OUT] |= reflex[_SPUN] // _PATIENCE_DECISIONS
         reflex[_SPUN] = 0
         reflex[_OWED] = _ESCAPE_DECISIONS
         if can_back:

@@ -4,7 +4,7 @@ from binascii import crc32
 from collections.abc import Sequence
 from typing import Any
 
-from . import controller, exercise, parts, sensing
+from . import controller, exercise, parts, sensing, values
 from .declare import Brain, const, ptr32
 from .native import jit
 from .protocol import FLOOR, GOAL, ON_PLAN, ORDER, SLOT
@@ -14,6 +14,7 @@ _COURSE = const(ORDER.size - ORDER.start_x_mm)
 
 def follow(brain: Brain, order: Sequence[int]) -> None:
     """Start the run that an ORDER describes, with any further GOALs after it."""
+    values.reset(brain[parts.FLOOD], brain[parts.VALUES])  # where a board's images have been
     controller.start(brain, order[ORDER.seed], order[ORDER.learning])
     direct(brain, order[ORDER.start_x_mm :], order[ORDER.flags] & ON_PLAN != 0)
 
@@ -51,10 +52,10 @@ def feed(brain: Brain, slot: Sequence[int], floor: Sequence[int]) -> bool:
 
 
 def judge(brain: Brain, ranges_mm: Sequence[int]) -> int:
-    """One decision on ranges from the body that need no more filtering."""
+    """One decision, with no goal, on ranges from the body that need no more filtering."""
     for sensor in range(sensing.SENSORS):
         sensing.impose(brain[parts.SENSES], sensor, ranges_mm[sensor])
-    controller.decide(brain)
+    controller.roam(brain)
     return int(controller.decision(brain))
 
 

@@ -27,7 +27,7 @@ _SLACK = const(100)  # a later flood stops once it is so far past the rover
 _PLACE_BITS = const(12)
 _PLACE_MASK = const((1 << _PLACE_BITS) - 1)
 _BACKUPS_A_SLOT = const(100)
-_QUEUE_LENGTH = const(256)
+_QUEUE_LENGTH = const(224)
 _LEAD = const(2)  # a rule steers for the place so many steps along its way
 _FORESIGHT = const(3)
 

@@ -69,7 +69,7 @@ def test_the_button_runs_the_errand_and_its_lessons_outlast_a_reset(board, tmp_p
 
 def test_a_rover_that_gets_lost_stops_and_keeps_nothing(board):
     world = board.port
-    world.circuit.place(Pose(2, 2, 90), 0, load_ground("lounge"))
+    world.circuit.place(load_ground("home:2").start, 0, load_ground("home:2"))
     log = board.drive(Order(300, as_button=True))
     assert log.outcome == "lost"
     assert stays_put(world)

@@ -50,7 +50,7 @@ def add(path):
     else:
         digest.update(disk.open(path, "rb").read())
 while sys.stdin.readline():
-    disk, digest = vfs.VfsLfs2(Blocks()), hashlib.sha256()
+    disk, digest = vfs.VfsLfs2(Blocks(), readsize=1024), hashlib.sha256()
     folder = "/b" if b'"/b"' in disk.open("/main.py", "rb").read() else "/a"
     for path in ("/boot.py", "/main.py", folder, "/policy.bin"):
         add(path)

@@ -81,3 +81,28 @@ def test_an_unknown_action_is_refused(action):
     env.reset(seed=0)
     with pytest.raises(ValueError, match="0 to 4"):
         env.step(action)
+
+
+def test_a_vector_environment_steps_as_single_ones_do_and_begins_again():
+    settings = {"ground": "room:1-5", "seconds": 8}
+    many, one = (
+        gymnasium.make_vec("trundle/Drive-v0", 1, **settings),
+        gymnasium.make("trundle/Drive-v0", **settings),
+    )
+    assert (many.reset(seed=3)[0] == one.reset(seed=3)[0]).all()
+    over, chance = False, np.random.default_rng(0)
+    while not over:
+        chosen = chance.integers(5, size=1)
+        (*ours, infos), (*theirs, info) = many.step(chosen), one.step(chosen[0])
+        assert all(np.array_equal(a[0], b) for a, b in zip(ours, theirs, strict=True))
+        over = "run" in info
+    assert infos["run"][0] == info["run"]
+    ranges_m, rewards, *_ = many.step(chosen)
+    assert (rewards[0], (ranges_m == one.reset()[0]).all()) == (0, True)
+
+    many = gymnasium.make_vec("trundle/Drive-v0", 16, **settings)
+    many.reset(seed=0)
+    ends = sum(many.step(many.action_space.sample())[3] for _ in range(150))
+    assert ends.min() >= 1
+    with pytest.raises(ValueError, match="16 actions"):
+        many.step(np.full(16, 5))

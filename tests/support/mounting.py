@@ -1,4 +1,4 @@
-"""A rover's parts, to size. `python -m tests.support.mounting` draws docs/mounting.svg."""
+"""A rover's parts, to size. `python -m tests.support.mounting` prints docs/mounting.svg."""
 
 import cmath
 import math

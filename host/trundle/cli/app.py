@@ -1,6 +1,7 @@
 """The `trundle` program: finds the commands, and turns each failure into a line and a status."""
 
 import importlib
+import logging
 import math
 import pkgutil
 import signal
@@ -93,6 +94,7 @@ def main() -> None:
             last_s = time.monotonic()
             raise KeyboardInterrupt
 
+    logging.getLogger("trundle.compiling").setLevel(logging.INFO)
     signal.signal(signal.SIGINT, interrupt)
     for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
         if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # as under nohup

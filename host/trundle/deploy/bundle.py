@@ -145,4 +145,5 @@ def _modules() -> dict[str, str]:
     paths = sorted([*_CORE.glob("*.py"), *FIRMWARE.glob("trundle_board/*.py")])
     modules = {f"{path.parent.name}/{path.name}": _source(path) for path in paths}
     modules["trundle_core/native.py"] = modules.pop("trundle_core/native_board.py")
+    del modules["trundle_core/compiling.py"]
     return modules

@@ -15,7 +15,7 @@ from trundle.sim.score import pass_rate
 from trundle.training.course import training_grounds
 from trundle.training.trainer import breed
 
-_GROUNDS = 120
+_GROUNDS = 60
 _SAMPLE_GROUNDS = 24
 _SAMPLE_S = 120
 _COMPETENT = 0.5  # as a pass rate

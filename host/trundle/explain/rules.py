@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from trundle.errors import InputError
 from trundle.grounds import Ground, load_grounds
-from trundle.policy.brain import make_brain
+from trundle.policy.brain import plain_brain
 from trundle.policy.conditions import PATTERNS, SHIFTS, condition_words
 from trundle.policy.model import Policy, Route, Rule
 from trundle.policy.text import policy_text
@@ -73,6 +73,47 @@ def rule_words(rule: Rule) -> str:
     return f"{', '.join(tests) or 'always'}: {ACTION_WORDS[rule.action]}"
 
 
+def metre_words(policy: Policy, rule: Rule) -> str:
+    """Its condition as ranges from the body."""
+    tests = []
+    for name, words in condition_words(rule).items():
+        edges_m = [0, *(mm / 1000 for mm in policy.levels_mm[SENSOR_NAMES.index(name)]), None]
+        levels = [LEVEL_WORDS.index(level) for level in words.split(" or ")]
+        joined = levels[-1] - levels[0] < 2
+        spans = [(levels[0], levels[-1])] if joined else [(level, level) for level in levels]
+        ranges = (_span_words(edges_m[low], edges_m[high + 1]) for low, high in spans)
+        tests.append(f"{name.replace('_', '-')} {' or '.join(ranges)}")
+    return ", ".join(tests) or "always"
+
+
+def purpose_words(rule: Rule) -> str:
+    """What it is for, judged by where it needs something in sight, and which way it turns."""
+    words = condition_words(rule)
+    seen = {name: level for name, level in words.items() if "very far" not in level}
+    ahead = any(name.startswith(("ahead", "cross")) for name in seen)
+    sides = {name.rpartition("_")[2] for name in seen if not name.startswith(("ahead", "cross"))}
+    if rule.action == actions.AHEAD:
+        if not seen:
+            return "keeps straight while the way is open"
+        return "holds its course past something " + ("ahead" if ahead else "beside it")
+    toward = "right" if rule.action in (actions.RIGHT30, actions.RIGHT60) else "left"
+    away = {"left": "right", "right": "left"}[toward]
+    if ahead:
+        cornered = f", with something on its {away} too" * (away in sides)
+        return f"turns from something ahead{cornered}"
+    if sides == {away}:
+        return f"keeps clear of something on its {away}"
+    if sides == {toward}:
+        return f"closes on a wall on its {toward}, which leads it round corners and through doors"
+    return "steers between things on both sides" if sides else "wanders in the open"
+
+
+def _span_words(from_m: float | None, to_m: float | None) -> str:
+    if to_m is None:
+        return f"from {from_m:g} m"
+    return f"{from_m:g} to {to_m:g} m" if from_m else f"under {to_m:g} m"
+
+
 def levels_in(state: int) -> list[int]:
     return [state >> shift & 3 for shift in SHIFTS.values()]
 
@@ -117,7 +158,7 @@ def decide(policy: Policy, rover: Rover, ranges_m: Sequence[float]) -> Decision:
     """What the whole controller, without a goal, does on eight ranges from the body."""
     if len(ranges_m) != sensing.SENSORS or not all(0 <= range_m <= 10 for range_m in ranges_m):
         raise InputError("give eight ranges, each from 0 to 10 metres")
-    brain = make_brain(policy, rover)
+    brain = plain_brain(policy, rover)
     senses, status = brain[parts.SENSES], brain[parts.STATUS]
     controller.start(brain, 0, 0)
     for number, (sensor, range_m) in enumerate(zip(rover.sensors.values(), ranges_m, strict=True)):

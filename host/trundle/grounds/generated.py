@@ -1,7 +1,7 @@
 """Random tracks, rooms and homes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
@@ -67,6 +67,6 @@ def generate(kind: str, number: int, stream: int = 0) -> Ground:
     return GENERATORS[kind](f"{kind}:{number}" + (f"/{stream}" if stream else ""), random)
 
 
-def by_turns(count: int, stream: int) -> list[Ground]:
-    """So many tracks and as many rooms, mixed evenly."""
-    return [generate(kind, number, stream) for number in range(count) for kind in ("track", "room")]
+def by_turns(count: int, stream: int, kinds: Sequence[str] = ("track", "room")) -> list[Ground]:
+    """So many of each kind, mixed evenly."""
+    return [generate(kind, number, stream) for number in range(count) for kind in kinds]

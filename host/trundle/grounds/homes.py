@@ -13,10 +13,12 @@ from shapely.geometry.base import BaseGeometry
 
 from trundle.grounds.furniture import against_a_wall, loose_things, strew
 from trundle.grounds.ground import Ground, Point, Pose, polygon_ground
+from trundle.grounds.pixels import pixel_ground
 
 ROOM_NAMES = ("kitchen", "bedroom", "lounge", "study", "bathroom", "hall", "nursery", "pantry")
 
 _WALL_M = 0.12
+_PIXEL_M = 0.05
 _NARROWEST_ROOM_M = 2.3
 _FEWEST_ROOMS = 5  # so every home has the first four names
 _SPARE_DOORS = 0.4  # the chance of a door between rooms that are joined already
@@ -101,3 +103,17 @@ def _divided(
         y_m = random.uniform(bottom + _NARROWEST_ROOM_M, top - _NARROWEST_ROOM_M)
         yield from _divided(left, bottom, right, y_m, random)
         yield from _divided(left, y_m, right, top, random)
+
+
+def scanned(home: Ground, random: np.random.Generator) -> Ground:
+    """As a robot's map would have it: askew, in pixels, and with a ragged blot for each leg."""
+    blots = shapely.buffer(
+        shapely.points(home.posts[:, :2]), random.uniform(0.03, 0.1, len(home.posts)), quad_segs=1
+    )
+    floor = affinity.rotate(
+        home.floor - shapely.union_all(blots), random.uniform(0, 90), origin=(0, 0)
+    )
+    left, bottom, right, top = floor.bounds
+    x, y = np.meshgrid(np.arange(left, right, _PIXEL_M), np.arange(bottom, top, _PIXEL_M))
+    free = shapely.contains_xy(floor, *random.normal([x, y], _PIXEL_M / 4))
+    return pixel_ground(home.name, np.asarray(free), _PIXEL_M, (0, 0, 0), {})

@@ -22,6 +22,7 @@ from trundle_core.gyro import NO_RATE
 _ROWS_A_FRAME = protocol.CHUNK_BYTES // protocol.RANGES.bytes
 
 _ON_A_PLAN = 30  # one decision in so many, since each takes a board far longer
+_BATCH_ON_A_PLAN = 12
 _DRIVE = Order(learning=parts.LEARN_LCS | parts.LEARN_FSL)
 _ROUTE = replace(_DRIVE, task=Task(Pose(0, 0, 0), Point(2, 1), 0.3, 300))
 
@@ -92,11 +93,14 @@ class Rehearsal:
 def compare(rehearsal: Rehearsal, decisions: int, on_step: Callable[[int], None]) -> Parity:
     """Exercise both sides, comparing every decision, and the whole state before each batch."""
     mismatches, first = 0, None
-    for done in [*range(0, decisions, protocol.CHUNK_BYTES), decisions]:
+    batch = (
+        _BATCH_ON_A_PLAN if rehearsal.brain[parts.STATUS][parts.ON_PLAN] else protocol.CHUNK_BYTES
+    )
+    for done in [*range(0, decisions, batch), decisions]:
         if arrays := rehearsal.differing_arrays():
             mismatches += 1
             first = first or f"the state differs after {done} decisions, in arrays {arrays}"
-        count = min(protocol.CHUNK_BYTES, decisions - done)
+        count = min(batch, decisions - done)
         for number, (theirs, ours) in enumerate(zip(*rehearsal.exercise(count), strict=True)):
             if theirs != ours:
                 mismatches += 1

@@ -1,6 +1,8 @@
 """Putting a policy into the core's arrays, and reading back what they have learned."""
 
 import struct
+from array import array
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +23,20 @@ from trundle_core import (
     trail,
 )
 from trundle_core.actions import RULE_ACTIONS
-from trundle_core.declare import Brain, ptr8
+from trundle_core.declare import Brain, ptr8, ptr32
 from trundle_core.settings import Learning, RouteLearning
 
 
 def make_brain(policy: Policy, rover: Rover) -> Brain:
-    brain = controller.create(core_setup(rover))
-    install(brain, policy)
+    return tuple(cast(ptr32, np.array(part)) for part in plain_brain(policy, rover))
+
+
+def plain_brain(policy: Policy | None, rover: Rover) -> Brain:
+    """One that is interpreted, for jobs that are too small to wait for numba."""
+    made = map(np.asarray, controller.create(core_setup(rover)))
+    brain: Brain = tuple(array(part.dtype.char, part.tobytes()) for part in made)
+    if policy:
+        install(brain, policy)
     return brain
 
 
@@ -68,12 +77,12 @@ def policy_of(brain: Brain) -> Policy:
 
 def to_image(policy: Policy) -> bytes:
     """The policy as the board stores it. An image holds nothing of the rover."""
-    return bytes(image.dump(make_brain(policy, load_rover()), bytearray(image.MAX_BYTES)))
+    return bytes(image.dump(plain_brain(policy, load_rover()), bytearray(image.MAX_BYTES)))
 
 
 def from_image(data: bytes) -> Policy:
     """Raises ValueError if the image is damaged."""
-    brain = controller.create(core_setup(load_rover()))
+    brain = plain_brain(None, load_rover())
     image.load(brain, memoryview(data))
     return policy_of(brain)
 

@@ -89,9 +89,12 @@ def draw_beliefs(axes: Axes, beliefs: "Beliefs") -> None:
 
 
 def draw_learning_curve(axes: Axes, history: "Sequence[Generation]") -> None:
-    numbers, fitness = np.array([generation[:2] for generation in history]).T
-    axes.plot(numbers, fitness, color=PATH)
-    axes.set(xlabel="generation", ylabel="fitness a minute, on fresh runs", title="Learning curve")
+    """A result from 0.1.0 has no pass rates, and shows its fitness."""
+    rated = history[0].pass_rate is not None
+    values = [100 * (each.pass_rate or 0) if rated else each.fitness for each in history]
+    axes.step([each.number for each in history], values, color=PATH, where="post")
+    label = "% of the validation runs passed" if rated else "fitness"
+    axes.set(xlabel="generation", ylabel=label, title="The best policy so far")
     axes.grid(alpha=0.3)
 
 

@@ -10,7 +10,7 @@ from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose
 from trundle.grounds.places import usual_start
 from trundle.policy import Policy
-from trundle.policy.brain import install, make_brain, policy_of
+from trundle.policy.brain import install, plain_brain, policy_of
 from trundle.policy.grounding import for_ground
 from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
@@ -77,7 +77,7 @@ def begun(policy: Policy, ground: Ground, task: Task) -> Policy:
         _log.warning(
             "A policy holds one route: this one takes the place of that to (%g, %g).", x_m, y_m
         )
-    brain = make_brain(policy, load_rover())
+    brain = plain_brain(policy, load_rover())
     controller.start(brain, 0, parts.LEARN_FSL)
     rehearsal.direct(brain, course(task), on_plan=False)
     brain[parts.FUZZY_RULES][fsl.GROUND] = ground.fingerprint

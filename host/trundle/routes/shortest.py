@@ -2,11 +2,13 @@
 
 import heapq
 import math
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from trundle.grounds import Ground, Point, Pose
 from trundle.grounds.ground import Floats, rings_of, turns_of
@@ -21,10 +23,9 @@ def shortest_path(ground: Ground, task: Task, radius_m: float) -> Floats:
     start = shapely.Point(task.start[:2])
     region = next(region for region in ground.reach(radius_m) if region.intersects(start))
     ends = np.array([[task.start[:2]] * 3, [task.goal] * 3], float)
-    bends = np.vstack([ends, *map(_bends, rings_of(region))])
+    corners, roomy = _prepared(region)
+    bends = np.vstack([ends, corners])
     nodes, arms = bends[:, 1], (bends[:, ::2] - bends[:, 1:2]) @ [1, 1j]
-    roomy = region.buffer(_SLACK_M, join_style="mitre")
-    shapely.prepare(roomy)
 
     to_goal = np.hypot(*(nodes - task.goal).T)
     before = np.full(len(nodes), -1)
@@ -54,6 +55,13 @@ def shortest_m(ground: Ground, task: Task, radius_m: float) -> float:
         corners = shortest_path(ground, Task(Pose(*start, 0), goal), radius_m)
         length_m += sum(map(math.dist, corners, corners[1:]))
     return max(length_m - task.radius_m, 0)
+
+
+@lru_cache(maxsize=4)
+def _prepared(region: BaseGeometry) -> tuple[Floats, BaseGeometry]:
+    roomy = region.buffer(_SLACK_M, join_style="mitre")
+    shapely.prepare(roomy)
+    return np.vstack(list(map(_bends, rings_of(region)))), roomy
 
 
 def _bends(ring: Floats) -> Floats:

@@ -12,7 +12,7 @@ from trundle.policy.model import Route
 from trundle.runs.task import Task
 from trundle.sim.run import Driver, Rig, advance, believed_pose
 from trundle.tables import read_table
-from trundle_core import actions, controller, odometry, prior
+from trundle_core import actions, controller, odometry, prior, seeking
 
 # Given the true pose and the one by odometry: an action, or None to let the rover decide.
 Tutor = Callable[[Pose, Pose], int | None]
@@ -43,7 +43,7 @@ def tutored(tutor: Tutor, passed: list[tuple[Pose, Pose]] | None = None) -> Driv
             if passed is not None:
                 passed.append(poses)
             if (action := tutor(*poses)) is None:
-                controller.decide(brain)
+                seeking.decide(brain, seeking.NO_TUTOR)
             else:
                 controller.obey(brain, action)
 

@@ -2,7 +2,7 @@
 
 import math
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, inlined
 from trundle.grounds.ground import Floats
 from trundle.sim.scene import TOUCH_LIST, Scene, Span, gap_squared, span
 
@@ -107,7 +107,7 @@ def _post_echo(radius: float, px: float, py: float, beam: Cone) -> tuple[float, 
     return (distance * cos if distance >= 0 else MISS_M), distance * sin
 
 
-@compiled
+@inlined
 def inside(edges: Floats, x: float, y: float) -> bool:
     """Whether a point is within polygons, given as rows of x1, y1, x2, y2."""
     within = False

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, bare, compiled, inlined
 from trundle.grounds import Pose
 from trundle.runs.beliefs import Beliefs
 from trundle.runs.trace import Trace
 from trundle.sim.body import LONGEST_STEP_S, cliffs, place, read, read_gyro, roll, take_counts
 from trundle.sim.scene import Scene
-from trundle_core import controller, errand, odometry, particles, parts, seeking, sensing
+from trundle_core import controller, errand, layers, odometry, particles, parts, seeking, sensing
 from trundle_core.declare import Brain, ptr32
 
 
@@ -85,14 +85,22 @@ def set_out(
     body: Record, brain: Brain, start: tuple[float, float, float], seed: int, learning: int
 ) -> None:
     place(body, start[0], start[1], start[2], seed)
-    controller.start(brain, seed, learning)
+    controller.start(bare(brain), seed, learning)
 
 
 @compiled
 def drive(rig: Rig) -> None:
-    """A whole run with no goal, under the brain's own policy."""
+    """A whole run with no goal and no learning. It leaves the rest of the core uncompiled."""
     # Calls copy a tuple, so leaving out the arrays that only routes use saves time.
-    light = Rig(rig.scene, rig.body, rig.brain[: parts.FUZZY_RULES], rig.trace, rig.slots)
+    light = Rig(rig.scene, rig.body, bare(rig.brain[: parts.FUZZY_RULES]), rig.trace, rig.slots)
+    while advance(light):
+        if not layers.reflex_acts(light.brain, 0):
+            layers.lcs_votes(light.brain)
+
+
+@compiled
+def drive_learning(rig: Rig) -> None:
+    light = Rig(rig.scene, rig.body, bare(rig.brain[: parts.FUZZY_RULES]), rig.trace, rig.slots)
     while advance(light):
         controller.roam(light.brain)
 
@@ -100,20 +108,22 @@ def drive(rig: Rig) -> None:
 @compiled
 def drive_route(rig: Rig) -> None:
     """As `drive`, after `controller.aim` with no plan."""
-    while advance(rig):
-        seeking.decide(rig.brain, seeking.NO_TUTOR)
+    light = Rig(rig.scene, rig.body, bare(rig.brain), rig.trace, rig.slots)
+    while advance(light):
+        seeking.decide(light.brain, seeking.NO_TUTOR)
 
 
 @compiled
 def drive_errand(beliefs: Beliefs, rig: Rig) -> None:
     """As `drive`, after `controller.use_plan`. `beliefs` gets a row for each of the trace's."""
-    brain, going = rig.brain, True
+    brain, going = bare(rig.brain), True
+    light = Rig(rig.scene, rig.body, brain, rig.trace, rig.slots)
     status, pose = brain[parts.STATUS], brain[parts.POSE]
     beliefs[0].x_m, beliefs[0].y_m = odometry.x_mm(pose) / 1e3, odometry.y_mm(pose) / 1e3
     while going:
         row = beliefs[status[parts.DECISIONS]]
         row.reason = status[parts.REASON]
-        going = _advance_on_plan(rig)
+        going = _advance_on_plan(light)
         row.x_m, row.y_m = odometry.x_mm(pose) / 1e3, odometry.y_mm(pose) / 1e3
         row.heading_deg = odometry.heading(pose) * (360 / odometry.TURN)
         row.spread_m = brain[parts.CLOUD][particles.SPREAD_MM] / 1e3

@@ -88,6 +88,11 @@ def blank_cells(ground: Ground) -> NDArray[np.bool_]:
     return np.zeros(tuple(sides), np.bool_)
 
 
+def cells_needed(ground: Ground, radius_m: float, start: Point | None = None) -> int:
+    """In a full run."""
+    return min(math.ceil(ROOM_CELLS_PER_M2 * ground.reachable_m2(radius_m, start)), ROOM_MOST_CELLS)
+
+
 def score(
     setup: Setup, trace: Trace, stop: str, radius_m: float, judged_by: Judge = "true pose"
 ) -> Run:
@@ -110,8 +115,7 @@ def score(
             faults += [f"turned back {reversals} time{'s' * (reversals > 1)}"] * (reversals > 0)
     else:
         kind, cells = "room", cells_visited(trace, blank_cells(ground))
-        floor_m2 = ground.reachable_m2(radius_m, Point(*trace[0].item()[1:3]))
-        needed = min(math.ceil(ROOM_CELLS_PER_M2 * floor_m2), ROOM_MOST_CELLS)
+        needed = cells_needed(ground, radius_m, Point(*trace[0].item()[1:3]))
         if cells < (needed := math.ceil(needed * min(seconds / FULL_RUN_S, 1))):
             faults.append(f"visited {cells} cells, of the {needed} needed")
         if reflex_decisions > ROOM_REFLEX_SHARE * decisions:

@@ -12,10 +12,19 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.beliefs import BELIEF
 from trundle.runs.run import Run
 from trundle.runs.task import Setup, course
-from trundle.runs.trace import blank_trace, slots_in
+from trundle.runs.trace import ROW, blank_trace, slots_in
 from trundle.sim.body import MISHAPS, make_body
 from trundle.sim.noise import TYPICAL, Noise, set_down
-from trundle.sim.run import Driver, Rig, advance, drive, drive_errand, drive_route, set_out
+from trundle.sim.run import (
+    Driver,
+    Rig,
+    advance,
+    drive,
+    drive_errand,
+    drive_learning,
+    drive_route,
+    set_out,
+)
 from trundle.sim.scene import scene_of
 from trundle.sim.score import score
 from trundle_core import parts, pilot, protocol, rehearsal
@@ -42,7 +51,7 @@ class Simulation:
 
     def begin(self, setup: Setup, learning: int = 0) -> None:
         trace, slots = blank_trace(setup.seconds), slots_in(setup.seconds)
-        self.setup, self._rig = (
+        self.setup, self.rig = (
             setup,
             Rig(scene_of(setup.ground), self.body, self.brain, trace, slots),
         )
@@ -56,15 +65,17 @@ class Simulation:
 
     def advance(self) -> bool:
         """Carry out the action in hand. Return whether the run goes on, with a decision due."""
-        return advance(self._rig)
+        return advance(self.rig)
 
     def race(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> int:
         """A whole run, unscored; return its decisions. `driver` stands in for the brain's rules."""
         self.begin(setup, learning)
         if setup.errand and not driver:
-            drive_errand(self._beliefs, self._rig)
+            drive_errand(self._beliefs, self.rig)
         else:
-            (driver or (drive_route if setup.task else drive))(self._rig)
+            (driver or (drive_route if setup.task else drive_learning if learning else drive))(
+                self.rig
+            )
         return int(self.brain[parts.STATUS][parts.DECISIONS])
 
     def drive(self, setup: Setup, learning: int = 0, driver: Driver | None = None) -> Run:
@@ -75,7 +86,8 @@ class Simulation:
         """The run so far."""
         status = self.brain[parts.STATUS]
         ended = protocol.STATES[status[parts.ENDED] or protocol.TIMEOUT]
-        trace = self._rig.trace[: status[parts.DECISIONS] + 1].copy()
+        rows = self.rig.trace[: status[parts.DECISIONS] + 1]
+        trace = rows.view(np.uint8).copy().view(ROW)  # ten times as quick as field by field
         stop = MISHAPS[self.body["contact"]] or ended
         run = score(self.setup, trace, stop, self.rover.body.radius_m)
         if self.setup.errand:

@@ -1,5 +1,6 @@
 """The cases that rivals are tried on: fresh ones, and hard ones kept from earlier mishaps."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -11,24 +12,29 @@ from numpy.typing import NDArray
 from trundle.compiled import Record
 from trundle.grounds import Ground, Pose
 from trundle.grounds.generated import GENERATORS, by_turns
+from trundle.grounds.homes import scanned
 from trundle.policy import Policy
 from trundle.policy.brain import make_brain
 from trundle.rover import Rover
+from trundle.runs.task import FULL_RUN_S
 from trundle.runs.trace import ROW, slots_in
 from trundle.sim.body import make_body
 from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.scene import scene_of
-from trundle.sim.score import blank_cells
+from trundle.sim.score import ROOM_MOST_CELLS, TRACK_PROGRESS_M, blank_cells, cells_needed
 from trundle.training.fitness import VERDICT, Arena, Case
 from trundle_core import rng
 
 TRAINING_STREAM = 1  # of generated grounds; users' `track:N` and `room:N` are stream 0
 
+_SCANNED = 3  # one home in so many is as a robot would have mapped it
 _STARTS = 2000  # shared among the grounds, with at least _LEAST_STARTS each
 _LEAST_STARTS = 16
 _BODIES = 32
+_TRACK_S = 200
+_ROOM_S = 300
 _HARD_SECONDS = 12
-_HARD_CASES_KEPT = 300
+_HARD_CASES_KEPT = 1000
 _TELLING = 0.1  # of the rivals must fail a hard case, and as many pass it
 _COPIES = 4
 _TROUBLESOME_SHARE = 0.2  # of the rivals
@@ -36,8 +42,11 @@ _TROUBLESOME_KEPT = 150
 
 
 def training_grounds(count: int, seed: int) -> list[Ground]:
-    """Generated tracks and rooms by turns, none of which a user can name."""
-    return by_turns(count // len(GENERATORS), TRAINING_STREAM + seed)
+    """Generated tracks, rooms and homes by turns, none of which a user can name."""
+    grounds = by_turns(-(-count // len(GENERATORS)), TRAINING_STREAM + seed, list(GENERATORS))
+    random, homes = np.random.default_rng(seed), slice(2, None, _SCANNED * len(GENERATORS))
+    grounds[homes] = [scanned(home, random) for home in grounds[homes]]
+    return grounds
 
 
 class Course:
@@ -50,33 +59,43 @@ class Course:
         noise: Noise = TYPICAL,
     ) -> None:
         self._random, self._pool = random, pool
+        self._shares = 4 * (os.cpu_count() or 1)
         self._brain = make_brain(Policy(), rover)
         self._bodies = [_built_roughly(rover, noise, random) for _ in range(_BODIES)]
+        radius_m = rover.body.radius_m
         count = max(_STARTS // len(grounds), _LEAST_STARTS)
 
         def prepare(ground: Ground, own: np.random.Generator) -> tuple[Arena, list[Pose]]:
             line = np.empty((0, 2)) if ground.centreline is None else ground.centreline
-            arena = Arena(scene_of(ground), line, blank_cells(ground).shape)
-            return arena, ground.random_starts(rover.body.radius_m, count, own)
+            needed = TRACK_PROGRESS_M if len(line) else cells_needed(ground, radius_m)
+            arena = Arena(scene_of(ground), line, blank_cells(ground).shape, float(max(needed, 1)))
+            return arena, ground.random_starts(radius_m, count, own)
 
         self._grounds = list(pool.map(prepare, grounds, random.spawn(len(grounds))))
         self._next = 0
         self._hard: list[Case] = []
         self._troublesome: list[int] = []
 
-    def fresh(self, count: int, seconds: float) -> list[Case]:
-        """Runs from random starts on each ground in turn, and every fourth on a troublesome one."""
+    def fresh(self, count: int, seconds: float | None = None) -> list[Case]:
+        """Runs from random starts on each ground in turn, and every fourth on a troublesome one.
+
+        Unless `seconds` is given, each is as long as its kind of ground needs to show a fault.
+        """
         cases = []
         for number in range(count):
             if self._troublesome and number % 4 == 3:
                 ground = self._troublesome[self._random.integers(len(self._troublesome))]
             else:
                 ground = self._next = (self._next + 1) % len(self._grounds)
-            starts = self._grounds[ground][1]
+            arena, starts = self._grounds[ground]
+            large = arena.needed == ROOM_MOST_CELLS
+            usual_s = _TRACK_S if len(arena.centreline) else FULL_RUN_S if large else _ROOM_S
             x_m, y_m, _ = starts[self._random.integers(len(starts))]
             heading_deg, seed = self._random.uniform(0, 360), self._seed()
             body = int(self._random.integers(_BODIES))
-            cases.append(Case(ground, body, x_m, y_m, heading_deg, seed, slots_in(seconds)))
+            cases.append(
+                Case(ground, body, x_m, y_m, heading_deg, seed, slots_in(seconds or usual_s))
+            )
         return cases
 
     def hard(self, count: int) -> list[Case]:
@@ -96,7 +115,9 @@ class Course:
             for _, x_m, y_m, heading_deg, _, _, direction in row[row["mishap"] > 0][:2].tolist():
                 start = x_m, y_m, heading_deg
                 self._hard.append(
-                    Case(case.ground, case.body, *start, 0, slots_in(_HARD_SECONDS), direction)
+                    Case(
+                        case.ground, case.body, *start, 0, slots_in(_HARD_SECONDS), direction, True
+                    )
                 )
             if np.mean(row["cramped"] | row["mishap"]) > _TROUBLESOME_SHARE:
                 self._troublesome.append(case.ground)
@@ -116,14 +137,16 @@ class Course:
         """The verdicts on `count` genomes, by case and then genome."""
         verdicts = np.zeros((len(cases), count), VERDICT)
 
-        def one(number: int) -> None:
-            case = cases[number]
-            arena, body = self._grounds[case.ground][0], self._bodies[case.body].copy()
+        def some(numbers: range) -> None:
             brain = tuple(np.array(part) for part in self._brain)
-            scratch = np.empty(case.slots + 2, ROW), np.empty(arena.cells_shape, np.bool_)
-            try_each(genomes, arena, case, body, brain, *scratch, verdicts[number])
+            for number in numbers:
+                case = cases[number]
+                arena, body = self._grounds[case.ground][0], self._bodies[case.body].copy()
+                scratch = np.empty(case.slots + 2, ROW), np.empty(arena.cells_shape, np.bool_)
+                try_each(genomes, arena, case, body, brain, *scratch, verdicts[number])
 
-        list(self._pool.map(one, range(len(cases))))
+        shares = min(len(cases), self._shares)
+        list(self._pool.map(some, (range(first, len(cases), shares) for first in range(shares))))
         return verdicts
 
     def _seed(self) -> int:

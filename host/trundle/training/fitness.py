@@ -1,29 +1,37 @@
-"""How well a controller did on one case, in metres of useful driving less penalties."""
+"""How well a controller did on one case. It is the real score, with its edges smoothed.
 
+A sure pass is worth about 1, and a failure 0. A run that only just passes or fails comes between,
+which tells the search more than a plain yes or no.
+"""
+
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trundle.compiled import Record, compiled
+from trundle.compiled import Record, compiled, inlined
 from trundle.grounds.ground import Floats
-from trundle.runs.trace import Trace
+from trundle.runs.task import FULL_RUN_S
+from trundle.runs.trace import Trace, slots_in
 from trundle.sim import run, score
 from trundle.sim.scene import Scene
 from trundle.training.population import Ints
 from trundle_core import lcs, parts, sensing
 from trundle_core.declare import Brain
 
-_CONTACT = 70.0
-_REVERSAL = 60.0
-_REFLEX_DECISION = 0.07
-_REFLEX_EXCESS = 0.35  # more, for each one past _REFLEX_ALLOWANCE
-_REFLEX_ALLOWANCE = 0.025
-_REFLEX_MOST = 30.0  # or one run shut in under a table would outweigh all the others
-_TRACK_METRE = 0.4
-_ROOM_CELL = 0.25
+_CONTACT = 2.0
+_REVERSAL = 3.0
+_HARD_MISHAP = 0.3  # a hard case is made to go wrong, so it counts for less
+_PROGRESS_EDGE = 0.1  # as a share of what is needed
+_REFLEX_EDGE = 0.008
+_PROGRESS = 0.3  # for each such share, up to _AMPLE
+_AMPLE = 1.3
+_REFLEX = 3.0  # times its share, up to _CRAMPED
+_CRAMPED = 0.15
 _LEAST_HARD_M = 1.2  # a hard case on a track must get past the place where it went wrong
+_FULL_SLOTS = slots_in(FULL_RUN_S)
 _LOOK_BACK_ROWS = 30  # a hard case starts about four seconds before the mishap
 
 # What `judge` leaves: the fitness, and where a hard case could start if there was a mishap.
@@ -39,10 +47,11 @@ class Arena(NamedTuple):
     scene: Scene
     centreline: Floats  # empty for a room
     cells_shape: tuple[int, int]
+    needed: float  # cells, or metres round a track, in a full run
 
 
 class Case(NamedTuple):
-    """A `Setup` as compiled code takes it: one run that every rival makes, with the same noise."""
+    """A `Setup` as compiled code takes it: one run that some rivals all make, with the same noise."""
 
     ground: int  # in the course
     body: int
@@ -52,29 +61,38 @@ class Case(NamedTuple):
     seed: int
     slots: int
     direction: int = 0  # which way round a track counts as progress, or 0 for either
+    hard: bool = False
+    first: int = 0  # of the genomes that make it
+
+
+@inlined
+def _step(edges: float) -> float:
+    return 1 / (1 + math.exp(-min(max(edges, -30), 30)))
 
 
 @compiled
 def judge(
     arena: Arena, case: Case, body: Record, trace: Trace, seen: NDArray[np.bool_], verdict: Record
 ) -> None:
-    reflex_decisions = score.count_reflexes(trace)
-    excess = max(reflex_decisions - _REFLEX_ALLOWANCE * len(trace), 0)
-    reflex = _REFLEX_DECISION * reflex_decisions + _REFLEX_EXCESS * excess
-    fitness = -reflex / (1 + reflex / _REFLEX_MOST)
-    mishap_row = verdict.direction = 0
+    share, part = score.count_reflexes(trace) / len(trace), case.slots / _FULL_SLOTS
+    mishap_row = verdict.direction = reversals = 0
     if len(arena.centreline):
         net_m, reversals, mishap_row, verdict.direction = score.progress(trace, arena.centreline)
         if case.direction and net_m * case.direction < _LEAST_HARD_M:
             reversals, mishap_row = max(reversals, 1), 1
-        fitness += _TRACK_METRE * (net_m * case.direction or abs(net_m)) - _REVERSAL * reversals
         mishap_row *= reversals > 0
+        done, calm = abs(net_m) / (arena.needed * part), 1.0
     else:
-        fitness += _ROOM_CELL * score.cells_visited(trace, seen)
+        # New cells come ever more slowly, so a short run must find more than its share.
+        done = score.cells_visited(trace, seen) / (arena.needed * math.sqrt(part))
+        calm = _step((score.ROOM_REFLEX_SHARE - share) / _REFLEX_EDGE)
+    fitness = calm * _step((done - 1) / _PROGRESS_EDGE) + _PROGRESS * min(done, _AMPLE)
+    fitness -= _REFLEX * min(share, _CRAMPED) + _REVERSAL * min(reversals, 1)
     if body.contact:
-        fitness -= _CONTACT
-        mishap_row, verdict.direction = len(trace), 0
-    verdict.cramped = reflex_decisions > score.ROOM_REFLEX_SHARE * len(trace)
+        fitness, mishap_row, verdict.direction = -_CONTACT, len(trace), 0
+    if case.hard:
+        fitness = -_HARD_MISHAP * (mishap_row > 0)
+    verdict.cramped = not calm > 0.5
     row = trace[max(mishap_row - _LOOK_BACK_ROWS, 0)]
     verdict.fitness, verdict.mishap = fitness, mishap_row > 0
     verdict.x_m, verdict.y_m, verdict.heading_deg = row.x_m, row.y_m, row.heading_deg
@@ -95,7 +113,9 @@ def trying(drive: Callable[..., None]) -> Callable[..., None]:
     ) -> None:
         for number in range(len(verdicts)):
             run.set_out(body, brain, (case.x_m, case.y_m, case.heading_deg), case.seed, 0)
-            drive(genomes, number, run.Rig(arena.scene, body, brain, trace, case.slots))
+            drive(
+                genomes, case.first + number, run.Rig(arena.scene, body, brain, trace, case.slots)
+            )
             rows = brain[parts.STATUS][parts.DECISIONS] + 1
             judge(arena, case, body, trace[:rows], seen, verdicts[number])
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from trundle.grounds.ground import Floats
 from trundle.policy import Policy, Rule
 from trundle_core import actions, lcs, sensing
 
@@ -19,7 +20,8 @@ _MIRRORED_ACTIONS = np.array(
     [actions.AHEAD, actions.LEFT30, actions.LEFT60, actions.RIGHT30, actions.RIGHT60]
 )
 _LEAST_LEVEL_GAP_MM = 40
-_TOLL = 0.0004
+_TOLL = 0.0003  # of a pass
+_TUNED = 0.6
 
 
 @dataclass(frozen=True)
@@ -37,23 +39,15 @@ class Population:
     mirrored: bool
 
     @classmethod
-    def at_random(
-        cls, size: int, rules: int, levels: Policy, mirrored: bool, random: np.random.Generator
-    ) -> Self:
-        shape = (size, rules // 2 if mirrored else rules)
-        levels_mm = np.tile(np.array(levels.levels_mm, np.int32), (size, 1, 1))
-        return cls(*_random_rules(shape, random), levels_mm, mirrored)
-
-    @classmethod
-    def copies_of(cls, policy: Policy, size: int, rules: int) -> Self:
-        """With room for `rules` rules; those beyond the policy's own are switched off."""
-        table = np.zeros((max(rules, len(policy.rules)), 4), np.int32)
+    def of(cls, policy: Policy, rules: int, mirrored: bool = False) -> Self:
+        """One genome, with room for `rules` rules. If `mirrored`, `policy` has one of each pair."""
+        table = np.zeros((max(rules // (1 + mirrored), len(policy.rules)), 4), np.int32)
         table[: len(policy.rules)] = np.reshape([rule[:4] for rule in policy.rules], (-1, 4))
         pairs = table[:, None, :2] >> _SHIFTS[:, None] & 3
         tests = (pairs[:, :, None] == _PATTERNS).all(axis=3).argmax(axis=2)
         parts = (tests, table[:, 2], table[:, 3], np.array(policy.levels_mm))
-        tests, moves, strengths, levels = (np.repeat([p], size, 0).astype(np.int32) for p in parts)
-        return cls(tests, moves, strengths, levels, mirrored=False)
+        tests, moves, strengths, levels = (np.array([part], np.int32) for part in parts)
+        return cls(tests, moves, strengths, levels, mirrored)
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -92,8 +86,38 @@ class Population:
             levels_mm=tuple(map(tuple, levels_mm.tolist())),
         )
 
+    def without_each(self) -> Self:
+        """From a population of one: itself, and then a copy that lacks each of its rules."""
+        (rules,) = np.nonzero(self.strengths[0])
+        copies = self[np.zeros(len(rules) + 1, np.intp)]
+        copies.strengths[np.arange(len(rules)) + 1, rules] = 0
+        return copies
+
+    def consensus(self) -> Self:
+        """One genome, with the commonest form of each rule and the mean of its numbers.
+
+        It has what most have in common, and none of the mutations that each carries.
+        """
+        whole = self[np.zeros(1, np.intp)]
+        forms = np.dstack([self.tests, self.actions]) * (self.strengths > 0)[..., None]
+        forms = np.dstack([forms, self.strengths > 0])
+        for rule in range(forms.shape[1]):
+            _, kinds, counts = np.unique(
+                forms[:, rule], axis=0, return_inverse=True, return_counts=True
+            )
+            (alike,) = np.nonzero(kinds == counts.argmax())
+            whole.tests[0, rule], whole.actions[0, rule] = (
+                self.tests[alike[0], rule],
+                self.actions[alike[0], rule],
+            )
+            mean = np.expm1(np.log1p(self.strengths[alike, rule]).mean())
+            whole.strengths[0, rule] = mean.round(-2) or self.strengths[alike[0], rule]
+        whole.levels_mm[0] = self.levels_mm.mean(axis=0).round(-1)
+        return whole
+
     def offspring(self, size: int, boldness: float, random: np.random.Generator) -> Self:
-        """Uniform crossover of whole rules between random parents, then mutation."""
+        """Uniform crossover of whole rules between random parents, and then mutation: of a child's
+        numbers or of its rules, but not of both."""
         mother, father = (
             self[random.integers(len(self), size=size)],
             self[random.integers(len(self), size=size)],
@@ -107,24 +131,27 @@ class Population:
             strengths=np.where(rule, mother.strengths, father.strengths),
             levels_mm=np.where(sensor, mother.levels_mm, father.levels_mm),
         )
-        children._mutate(boldness, random)
+        tuned = random.random((size, 1)) < _TUNED
+        children._change_rules(np.where(tuned, 0.0, boldness), random)
+        children._tune(np.where(tuned, boldness, 0.0), random)
         return children
 
-    def _mutate(self, boldness: float, random: np.random.Generator) -> None:
+    def _change_rules(self, boldness: Floats, random: np.random.Generator) -> None:
         shape = self.actions.shape
 
         def some(per_genome: float) -> NDArray[np.bool_]:
             return np.asarray(random.random(shape) < boldness * per_genome / shape[1])
 
         # A copy of another rule, about to be changed, refines it for a special case.
-        copied, source = some(0.3), random.integers(shape[1], size=shape)
+        spare = self.strengths == 0
+        copied, source = some(1) & spare, random.integers(shape[1], size=shape)
         for part in (self.tests, self.actions, self.strengths):
             part[copied] = part[np.nonzero(copied)[0], source[copied]]
         tests, moves, strengths = _random_rules(shape, random)
-        renewed = some(0.4)
+        renewed = some(2) & spare | some(0.1)
         self.tests[renewed] = tests[renewed]
         self.strengths[renewed] = strengths[renewed]
-        turned = renewed | some(0.3) | copied & (random.random(shape) < 0.5)
+        turned = renewed | some(0.2) | copied & (random.random(shape) < 0.5)
         self.actions[turned] = moves[turned]
 
         retested = np.nonzero(copied | some(0.6))
@@ -134,12 +161,14 @@ class Population:
         tested = self.tests[widened] > 0
         self.tests[*widened, (random.random(tested.shape) * tested).argmax(axis=1)] = 0
 
-        scaled = some(2) & (self.strengths > 0)
-        changed = self.strengths[scaled] * random.lognormal(0, 0.4, scaled.sum())
-        self.strengths[scaled] = np.clip(changed.round(-2), 100, lcs.MAX_STRENGTH)
         self.strengths[some(0.2)] = 0
 
-        moved = random.random(self.levels_mm.shape) < boldness * 0.06
+    def _tune(self, boldness: Floats, random: np.random.Generator) -> None:
+        scaled = (random.random(self.actions.shape) < boldness * 0.2) & (self.strengths > 0)
+        changed = self.strengths[scaled] * random.lognormal(0, 0.4, scaled.sum())
+        self.strengths[scaled] = np.clip(changed.round(-2), 100, lcs.MAX_STRENGTH)
+
+        moved = random.random(self.levels_mm.shape) < boldness[..., None] * 0.2
         self.levels_mm[moved] += 10 * random.normal(0, 3.5, moved.sum()).round().astype(np.int32)
         gaps = np.arange(sensing.THRESHOLDS) * _LEAST_LEVEL_GAP_MM
         spaced = np.clip(self.levels_mm - gaps, _LEAST_LEVEL_GAP_MM, sensing.FAR_MM - gaps[-1])

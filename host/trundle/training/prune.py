@@ -1,4 +1,4 @@
-"""Fewer and shorter rules that decide just as the long ones did."""
+"""Fewer and shorter rules that drive as well as the long ones did."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,7 +10,13 @@ from trundle.policy import Policy, Rule
 from trundle.policy.conditions import SHIFTS
 from trundle.policy.votes import states_of, votes
 from trundle.runs.trace import Trace
+from trundle.training.course import Course
+from trundle.training.fitness import try_rule_sets
+from trundle.training.population import Population
 from trundle_core import actions, lcs
+
+_SURE_ERRORS = 2
+_SLIGHT = 0.015  # of a pass
 
 
 def prune(policy: Policy, traces: Iterable[Trace]) -> Policy:
@@ -40,6 +46,20 @@ def prune(policy: Policy, traces: Iterable[Trace]) -> Policy:
                 rule = wider
     ordered = sorted(_merged(rules), key=lambda rule: (rule.action, -rule.strength))
     return replace(policy, rules=tuple(ordered))
+
+
+def thin(winner: Population, course: Course, runs: int) -> Population:
+    """Drop rules one by one, for as long as there is one whose loss does not measurably hurt."""
+    while (winner.strengths > 0).sum() > 1:
+        rivals = winner.without_each()
+        verdicts = course.run(try_rule_sets, rivals.tables(), len(rivals), course.fresh(runs))
+        losses = verdicts["fitness"][:, :1] - verdicts["fitness"][:, 1:]
+        errors = losses.std(axis=0) / np.sqrt(runs)
+        least = (losses.mean(axis=0) + errors).argmin()
+        if (losses.mean(axis=0) > _SURE_ERRORS * errors).all() or losses[:, least].mean() > _SLIGHT:
+            break
+        winner = rivals[np.array([least + 1])]
+    return winner
 
 
 def _merged(rules: Iterable[Rule]) -> list[Rule]:

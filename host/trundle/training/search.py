@@ -1,7 +1,8 @@
 """A genetic algorithm for noisy fitness.
 
-A lucky run must not make a winner. So all rivals meet the same cases, the better half goes on to
-more of them, and no score outlives its generation: parents must earn their place again.
+One run says little, so no rival is trusted. They are tried in small groups, each on a few cases of
+its own, and the better third breed. Luck decides many a single contest, but a gene meets hundreds of
+cases in a generation, so good ones spread. The consensus then drives better than any one rival.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,12 +13,12 @@ from numpy.typing import NDArray
 
 from trundle.sim.body import LONGEST_STEP_S
 from trundle.training.course import Course
+from trundle.training.fitness import Case
 
-SIZE = 128
-_PARENTS = 16
-_HEATS = 3  # each halves the field, and has twice the cases of the one before
-_FINAL_HEATS = 4
-_HARD_PER_FRESH = 5
+_HEATS = ((3, 1 / 2), (3, 1 / 3))  # so many fresh cases, and the share of a generation that goes on
+_HARD_PER_FRESH = 3
+_GROUP = 8
+_FEWEST, _MOST = 2, 12  # pairs of groups
 
 
 class Genomes(Protocol):
@@ -28,6 +29,7 @@ class Genomes(Protocol):
     def __add__(self, other: Self) -> Self: ...
     def tables(self) -> Any: ...
     def costs(self) -> NDArray[np.float64]: ...
+    def consensus(self) -> Self: ...
     def offspring(self, size: int, boldness: float, random: np.random.Generator) -> Self: ...
 
 
@@ -36,9 +38,15 @@ Kind = TypeVar("Kind", bound=Genomes)
 
 class Generation(NamedTuple):
     number: int
-    fitness: float  # the better rivals' mean, for each minute of the last heat's fresh runs
+    fitness: float  # the better rivals' mean, on the last heat's fresh runs
     mishaps_per_hour: float  # their contacts and reversals
     driven_s: float  # simulated time offered to all rivals so far
+    pass_rate: float | None = None  # of the best so far, on the validation grounds
+
+
+def size_for(generations: int) -> int:
+    """A longer search needs more rivals, or chance alone would soon make them all alike."""
+    return 2 * _GROUP * min(max(generations // _GROUP, _FEWEST), _MOST)
 
 
 def search(
@@ -47,35 +55,36 @@ def search(
     course: Course,
     generations: int,
     random: np.random.Generator,
-    warm: bool = False,
 ) -> Iterator[tuple[Generation, Kind]]:
-    """Yield each generation's parents, best first. The last holds the overall winner alone.
-
-    Runs lengthen and mutation calms as rivals improve; a `warm` population starts part-way.
-    """
-    driven_s = 0.0
+    """Yield each generation's consensus. Mutation calms as they go by."""
+    driven_s, size = 0.0, len(population)
     for number in range(1, generations + 1):
-        done = number / generations
-        done = (1 + done) / 2 if warm else done
-        seconds, cases = 30 + 120 * done, 2 * round(1 + 1.5 * done)
-        last = number == generations
-        totals = np.zeros(len(population))
-        heats = _HEATS + _FINAL_HEATS * last
-        for heat in range(heats):
-            fresh, hard = (
-                course.fresh(cases << heat, seconds),
-                course.hard(_HARD_PER_FRESH * cases << heat),
-            )
-            verdicts = course.run(try_each, population.tables(), len(population), fresh + hard)
-            driven_s += len(population) * sum(case.slots for case in fresh + hard) * LONGEST_STEP_S
-            totals += verdicts["fitness"].sum(axis=0) - population.costs() * len(fresh)
-            keep = SIZE >> heat + 1
-            order = np.argsort(-totals, kind="stable")[:keep]
+        totals = np.zeros(size)
+        for count, share in _HEATS:
+            groups = len(population) // _GROUP
+            fresh = _dealt(course.fresh(groups * count), count)
+            hard = _dealt(course.hard(groups * count * _HARD_PER_FRESH), count * _HARD_PER_FRESH)
+            verdicts = course.run(try_each, population.tables(), _GROUP, fresh + hard)
+            driven_s += _GROUP * sum(case.slots for case in fresh + hard) * LONGEST_STEP_S
+            for case, fitness in zip(fresh + hard, verdicts["fitness"], strict=True):
+                totals[case.first : case.first + _GROUP] += fitness - fitness.mean()
+            totals -= population.costs() * count
+            order = np.argsort(-totals, kind="stable")[: int(size * share)]
+            order = random.permutation(order)
+            course.learn_from(fresh, hard, verdicts)
             population, totals = population[order], totals[order]
-            course.learn_from(fresh, hard, verdicts[:, order])
-            # Before the cut, so that these figures are not flattered by it.
-            unseen = verdicts[: len(fresh)]
-        fitness, mishaps = unseen["fitness"].mean(), unseen["mishap"].mean()
-        report = Generation(number, fitness * 60 / seconds, mishaps * 3600 / seconds, driven_s)
-        yield report, population
-        population += population.offspring(SIZE - _PARENTS, 1.5 - done, random)
+        # Before the cut, so that these figures are not flattered by it.
+        unseen, hours = (
+            verdicts[: len(fresh)],
+            sum(case.slots for case in fresh) * LONGEST_STEP_S / 3600,
+        )
+        mishaps = unseen["mishap"].mean(axis=1).sum()
+        yield (
+            Generation(number, unseen["fitness"].mean(), mishaps / hours, driven_s),
+            population.consensus(),
+        )
+        population = population.offspring(size, 1.2 - number / generations, random)
+
+
+def _dealt(cases: list[Case], each: int) -> list[Case]:
+    return [case._replace(first=number // each * _GROUP) for number, case in enumerate(cases)]

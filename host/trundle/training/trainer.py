@@ -1,31 +1,44 @@
-"""Training a policy offline, from random rules or from a policy that the user gives."""
+"""Training a policy offline, from a few sensible rules or from a policy that the user gives."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trundle import interrupts
 from trundle.errors import InputError
 from trundle.grounds import Ground
-from trundle.policy import Policy
+from trundle.policy import Policy, load_policy
 from trundle.rover import Rover, load_rover
+from trundle.runs.trace import Trace
 from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.sim.exam import Exam, Verdict
 from trundle.sim.noise import TYPICAL, Noise
+from trundle.sim.score import pass_rate
 from trundle.training.course import Course, training_grounds
 from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
-from trundle.training.prune import prune
-from trundle.training.search import SIZE, Generation, search
+from trundle.training.prune import prune, thin
+from trundle.training.search import Generation, search, size_for
 from trundle_core.settings import MAX_RULES
 
-GENERATIONS = 100
-RULES = 40
+GENERATIONS = 24
+RULES = 20
+STARTERS = Path(__file__).with_name("starters.toml")
 
-_GROUNDS_PER_GENERATION = 6
-_MOST_GROUNDS = 1200
-_PRUNING_RUNS = 200
+_GROUNDS_PER_GENERATION = 3
+_MOST_GROUNDS = 900
+_VALIDATION_STREAM = 2**60  # added to a seed
+_VALIDATION_RUNS_PER_GENERATION = 10
+_FEWEST_VALIDATION_RUNS, _MOST_VALIDATION_RUNS = 30, 1200
+_VALIDATED_EVERY = 3  # generations
+_GRAVE = 4  # a crash, or failing a mere track, counts as so many other failures
+_PRUNING_RUNS = 60
+_THINNING_GENERATIONS = 100  # a shorter training has no time to measure each rule's worth
+_THINNING_RUNS = 1500
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,7 @@ def train(
     jobs: int | None = None,
     on_generation: Callable[[Generation], None] = lambda _: None,
 ) -> Training:
-    """Evolve at most `rules` rules, on generated tracks and rooms if no ground is given.
+    """Evolve at most `rules` rules, on generated tracks, rooms and homes if no ground is given.
 
     The same seed gives the same policy on any number of cores. After the first generation,
     KeyboardInterrupt ends the training early with the best policy so far.
@@ -57,8 +70,7 @@ def train(
     rover, base = rover or load_rover(), start_from or Policy()
     if not 2 <= rules <= MAX_RULES or generations < 1:
         raise InputError(f"training takes 2 to {MAX_RULES} rules, and 1 generation or more")
-    course = grounds or grounds_for(generations, seed)
-    bred = breed(course, base, rover, generations, rules, seed, jobs, on_generation, noise)
+    bred = breed(grounds, base, rover, generations, rules, seed, jobs, on_generation, noise)
     if start_from is None:
         return bred
     with interrupts.deferred(swallow=True):
@@ -79,43 +91,83 @@ def breed(
     on_generation: Callable[[Generation], None] = lambda _: None,
     noise: Noise = TYPICAL,
 ) -> Training:
-    """The genetic algorithm's winner, pruned. It begins from `base`'s rules, if it has any."""
+    """The best that the genetic algorithm has found, pruned. It begins from any rules in `base`."""
     random = np.random.default_rng(seed)
-    if base.rules:
-        seeded = Population.copies_of(base, 1, rules)
-        population = seeded + seeded.offspring(SIZE - 1, 2, random)
-    else:
-        population = Population.at_random(SIZE, rules, base, _is_symmetric(rover), random)
-
+    best = _first_genome(base, rules, rover)
     history: list[Generation] = []
-    best = base
     pool = worker_pool(jobs)
     try:
-        course = Course(grounds, rover, random, pool, noise)
-        for report, parents in search(
-            population, try_rule_sets, course, generations, random, warm=bool(base.rules)
-        ):
-            best = parents.policy(0, base)
-            history.append(report)
-            on_generation(report)
-        sample = grounds[:_PRUNING_RUNS]
-        runs = evaluate(
-            best,
-            sample,
-            runs=_PRUNING_RUNS // len(sample),
-            rover=rover,
-            noise=noise,
-            seed=int(random.integers(2**32, 2**62)),
-            jobs=jobs,
-            keep_traces=True,
-        )
-        return Training(prune(best, (run.trace for run in runs if run.trace is not None)), history)
+        course = Course(grounds or grounds_for(generations, seed), rover, random, pool, noise)
+        validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
+        record = validation.score(best.policy(0, base))
+        population = best.offspring(size_for(generations), 2, random)
+        for report, consensus in search(population, try_rule_sets, course, generations, random):
+            if (generations - report.number) % _VALIDATED_EVERY == 0:
+                score = validation.score(consensus.policy(0, base))
+                if score.beats(record):
+                    best, record = consensus, score
+            history.append(report._replace(pass_rate=record.pass_rate))
+            on_generation(history[-1])
+        if generations >= _THINNING_GENERATIONS:
+            best = thin(best, course, _THINNING_RUNS)
+        policy = best.policy(0, base)
+        return Training(prune(policy, validation.traces(policy)), history)
     except KeyboardInterrupt:
         if not history:
             raise
-        return Training(best, history, interrupted=True)
+        return Training(best.policy(0, base), history, interrupted=True)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class _Score(NamedTuple):
+    pass_rate: float
+    harm: float
+
+    def beats(self, other: "_Score") -> bool:
+        return self.pass_rate >= other.pass_rate and self.harm <= other.harm
+
+
+class _Validation:
+    """The real score on fixed runs that the search never makes."""
+
+    def __init__(self, grounds: Sequence[Ground], generations: int, seed: int, **how: Any) -> None:
+        runs = _VALIDATION_RUNS_PER_GENERATION * generations
+        runs = min(max(runs, _FEWEST_VALIDATION_RUNS), _MOST_VALIDATION_RUNS)
+        grounds = grounds[:runs] or training_grounds(runs // 5, _VALIDATION_STREAM + seed)
+        self._grounds, self._each = grounds, math.ceil(runs / len(grounds))
+        self._how = {"seed": _VALIDATION_STREAM + seed, **how}
+
+    def score(self, policy: Policy) -> _Score:
+        runs = evaluate(policy, self._grounds, runs=self._each, **self._how)
+        harms = (
+            _GRAVE if run.crashed or run.kind == "track" else 1 for run in runs if not run.passed
+        )
+        return _Score(pass_rate(runs).share, sum(harms))
+
+    def traces(self, policy: Policy) -> list[Trace]:
+        grounds = self._grounds[:_PRUNING_RUNS]
+        runs = evaluate(
+            policy, grounds, runs=_PRUNING_RUNS // len(grounds), keep_traces=True, **self._how
+        )
+        return [run.trace for run in runs if run.trace is not None]
+
+
+def starters() -> Policy:
+    """The rules that a training begins from, with their mirror images."""
+    return _mirrored_starters(RULES).policy(0, Policy())
+
+
+def _mirrored_starters(rules: int) -> Population:
+    halves = load_policy(STARTERS)
+    return Population.of(replace(halves, rules=halves.rules[: rules // 2]), rules, mirrored=True)
+
+
+def _first_genome(base: Policy, rules: int, rover: Rover) -> Population:
+    if base.rules:
+        return Population.of(base, rules)
+    genome = _mirrored_starters(rules)
+    return genome if _is_symmetric(rover) else Population.of(genome.policy(0, base), rules)
 
 
 def grounds_for(generations: int, seed: int) -> list[Ground]:

@@ -31,7 +31,7 @@ def test_each_generated_home_has_its_own_plan_and_places(trundle, tmp_path):
 
 
 def test_with_no_plan_a_far_goal_gets_a_plain_word(trundle, flat):
-    assert "--plan" in trundle("evaluate", "default", flat, *TOUR, "--runs", 12).err
+    assert "--plan" in trundle("evaluate", "default", "home:1-3", *TOUR, "--runs", 6).err
     assert "--plan" in trundle("drive", *VIRTUAL, "--ground", flat, *TOUR, "--seconds", 2).err
     assert trundle("deploy", *VIRTUAL, "--goal", "1,1").refused("needs --plan")
 

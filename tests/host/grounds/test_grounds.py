@@ -149,7 +149,7 @@ def test_a_floor_plan_is_dark_strokes_on_light_or_clear_paper(tmp_path):
         ("outline = [[0,0],[2,2],[2,0],[0,2]]", "not a simple polygon"),
         ("outline = [[0,0],[2,2]]", "at least 3"),
         ("outlin = []", "did you mean 'outline'"),
-        ("", "either an outline"),
+        ("", "one of an outline"),
         ("outline = [[0,0],[900,0],[0,5]]", "limit of 500 m"),
         ("outline = [[0,0],[1,0],[0,1]]\nobstacles = [[[0,0],[2,0],[0,2]]]", "no floor"),
     ],

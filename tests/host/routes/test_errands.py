@@ -1,5 +1,6 @@
 """Errands with a plan, in the simulator."""
 
+import math
 import random
 from collections import Counter
 from dataclasses import replace
@@ -96,8 +97,8 @@ def test_a_shut_door_is_learned_for_every_goal_and_then_fades(flat):
     first, _, third = (learner.episode(shut, setup.task) for _ in range(3))
     assert (third.passed, third.path_m < first.path_m - 0.5) == (True, True)
     policy = learner.policy()
-    surest = max(policy.home.lessons, key=lambda each: each.seen)
-    assert policy.home.at_m(surest) == pytest.approx((2.95, 1), abs=0.5)
+    sure = [policy.home.at_m(each) for each in policy.home.lessons if each.seen > 8]
+    assert sum(math.dist(at_m, (2.95, 1)) < 0.5 for at_m in sure) >= 3
 
     other = {"runs": 5, "start": Pose(5, 0.7, 180), "goal": Point(1.2, 0.6), "plans": [home]}
     taught, naive = (

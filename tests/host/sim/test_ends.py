@@ -73,6 +73,7 @@ def test_each_failure_has_its_figures_and_a_pass_does_not_read_as_one(trundle):
 
 def test_a_real_rovers_arrival_is_said_to_rest_on_its_own_reckoning(trundle, monkeypatch):
     monkeypatch.setattr(BoardLearner, "needs_carrying", True)
+    monkeypatch.setattr("trundle.routes.tethered.VirtualBoard", type(None))
     monkeypatch.setattr("sys.stdin", io.StringIO("\n\n"))
     route = ("route", "a2", "--episodes=1", "--port=virtual")
     assert "goal, by its own reckoning" in trundle(*route).out

@@ -1,14 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from tests.support.tools import CASES
 from trundle.grounds import load_grounds
 from trundle.policy import Policy, Rule, load_policy
 from trundle.policy.votes import states_of, votes
-from trundle.sim.evaluate import evaluate
+from trundle.rover import load_rover
+from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.sim.score import pass_rate, reflex_share
+from trundle.training.course import Course
 from trundle.training.population import Population
-from trundle.training.prune import prune
-from trundle.training.trainer import train
+from trundle.training.prune import prune, thin
+from trundle.training.trainer import STARTERS, train
 from trundle_core import actions
 
 
@@ -16,9 +21,39 @@ def test_a_short_training_beats_the_reflex_alone_on_unseen_grounds():
     policy = train(generations=10, seed=3).policy
     unseen = load_grounds(["track:1-20", "room:1-20"])
     ours, alone = evaluate(policy, unseen), evaluate(Policy(), unseen)
-    assert len(policy.rules) <= 40
+    assert len(policy.rules) <= 20
     assert pass_rate(ours).share > pass_rate(alone).share + 0.2
     assert reflex_share(ours) < reflex_share(alone) / 2
+
+
+def test_six_rules_end_better_than_they_began_and_the_curve_shows_it():
+    six = load_policy(CASES / "six-rules.toml")
+    training = train(start_from=six, generations=16, seed=1)
+    rates = [each.pass_rate for each in training.history]
+    assert (rates == sorted(rates), rates[-1] > rates[0]) == (True, True)
+    unseen = load_grounds(["track:1-30", "room:1-30", "home:1-15"])
+    before, after = (pass_rate(evaluate(each, unseen, runs=4)) for each in (six, training.policy))
+    assert after.passed > before.passed
+
+
+def test_the_consensus_has_what_most_have_and_no_ones_mutation():
+    first = Population.of(load_policy("default"), 24)
+    mutants = first.offspring(200, 1, np.random.default_rng(0))
+    assert (mutants.tests != first.tests).any()
+    agreed = mutants.consensus()
+    assert (agreed.tests == first.tests).all() and (agreed.actions == first.actions).all()
+    assert agreed.strengths == pytest.approx(first.strengths, rel=0.1)
+
+
+def test_thinning_drops_a_useless_rule_and_keeps_a_needed_one():
+    six = load_policy(CASES / "six-rules.toml")
+    useless = Rule(0xFFFF, 0, actions.AHEAD)
+    with worker_pool(1) as pool:
+        course = Course(load_grounds(["room:1-6"]), load_rover(), np.random.default_rng(0), pool)
+        padded = Population.of(replace(six, rules=(*six.rules, useless)), 8)
+        kept = thin(padded, course, 60).policy(0, six).rules
+    assert useless not in kept
+    assert len(kept) >= 2
 
 
 def test_the_same_seed_gives_the_same_policy_on_any_cores():
@@ -39,12 +74,12 @@ def test_ctrl_c_keeps_the_best_so_far():
 
 def test_any_policy_can_seed_a_population():
     policy = Policy((Rule(0x4001, 0x4000, 3, 1234), *load_policy("default").rules))
-    assert Population.copies_of(policy, 3, 60).policy(2, Policy()) == policy
+    assert Population.of(policy, 60).policy(0, Policy()) == policy
 
 
 def test_mirrored_rules_answer_a_mirrored_world_with_the_mirrored_action():
     random = np.random.default_rng(0)
-    first = Population.at_random(4, 40, Policy(), True, random)
+    first = Population.of(load_policy(STARTERS), 40, mirrored=True)
     policy = first.offspring(4, 5, random).policy(0, Policy())
     ranges = random.integers(1000, size=(300, 8))
     tally, mirrored = (votes(policy.rules, states_of(policy, r)) for r in (ranges, ranges[:, ::-1]))

@@ -65,25 +65,22 @@ def command(
 
 
 def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
-    from trundle.explain.rules import lcs_ranges, rule_words, usage
+    from trundle.explain.rules import lcs_ranges, metre_words, purpose_words, rule_words, usage
 
     ranges_mm = lcs_ranges(traces)
     records: list[dict[str, Any]] = [
         {"rule": number, "words": rule_words(rule), "strength": rule.strength / 100}
+        | {"ranges": metre_words(policy, rule), "purpose": purpose_words(rule)}
         | used._asdict()
         for number, (rule, used) in enumerate(
             zip(policy.rules, usage(policy, ranges_mm), strict=True), 1
         )
     ]
-    rows = [
-        (
-            r["rule"],
-            *map("{:6.1%}".format, (r["decides"], r["matches"])),
-            f"{r['strength']:g}",
-            r["words"],
-        )
-        for r in sorted(records, key=lambda record: -record["decides"])
-    ]
+    rows: list[tuple[object, ...]] = []
+    for r in sorted(records, key=lambda record: -record["decides"]):
+        shares = map("{:6.1%}".format, (r["decides"], r["matches"]))
+        rows.append((r["rule"], *shares, f"{r['strength']:g}", r["words"]))
+        rows.append(("", "", "", "", f"  {r['ranges']}: it {r['purpose']}"))
     lines = [
         *output.table(rows, "rule|decides|matches|strength|"),
         "",

@@ -16,9 +16,9 @@ def command(
     ] = None,
     generations: Annotated[
         int | None,
-        Option(metavar="N", min=1, max=100_000, help="The default takes about a minute."),
+        Option(metavar="N", min=1, max=100_000, help="The default takes seconds; 100, minutes."),
     ] = None,
-    rules: Annotated[int, Option(metavar="N", min=2, max=160, help="At most so many.")] = 40,
+    rules: Annotated[int, Option(metavar="N", min=2, max=160, help="At most so many.")] = 20,
     report: Annotated[
         Path | None, Option(metavar="HTML", help="Also try the policy out, and report here.")
     ] = None,
@@ -29,7 +29,7 @@ def command(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Evolve driving rules, on generated tracks and rooms if no ground is named.
+    """Evolve driving rules, on generated tracks, rooms and homes if no ground is named.
 
     Ctrl-C stops early and keeps the best so far.
     """
@@ -61,13 +61,13 @@ def command(
             rules=rules,
             seed=seed,
             jobs=jobs,
-            on_generation=lambda now: step(f"fitness {now.fitness:.1f}"),
+            on_generation=lambda now: step(f"passes {now.pass_rate:.0%}"),
         )
     save_policy(training.policy, out)
     if report:
         tried = training_results(str(out), training.policy, training.history, body, places, jobs)
         write_report(tried, report)
-    tried_on = " ".join(grounds or ["track:1-200", "room:1-200"])
+    tried_on = " ".join(grounds or ["track:1-200", "room:1-200", "home:1-50"])
     verdict, beside_start = training.verdict, []
     if verdict and verdict.better:
         beside_start = [f"It is better than {start_from}: {verdict.scores}."]

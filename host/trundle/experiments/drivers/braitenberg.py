@@ -58,6 +58,9 @@ class Constants:
     def costs(self) -> Floats:
         return np.zeros(len(self))
 
+    def consensus(self) -> Self:
+        return type(self)(self.genes.mean(axis=0, keepdims=True))
+
     def offspring(self, size: int, boldness: float, random: np.random.Generator) -> Self:
         """Blend crossover of random parents, then Gaussian mutation of a few genes."""
         mother, father = self.genes[random.integers(len(self), size=(2, size))]

@@ -21,7 +21,7 @@ def practise(breeding: Breeding, memory: ptr32, rig: run.Rig) -> None:
     status[parts.LEARNING], steps = parts.LEARN_LCS, 0
     while run.advance(rig):
         failures, steps = status[parts.FAILURES], steps + 1
-        controller.decide(rig.brain)
+        controller.roam(rig.brain)
         if status[parts.FAILURES] != failures:
             steps = published.after_failure(rules, rig.brain[parts.RANDOM], breeding, steps)
     if rig.body.contact:

@@ -20,7 +20,7 @@ from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.sim.rewards import DRIVING, PAPER, THRIFTY
 from trundle.sim.run import Driver, drive
 from trundle.training.course import Course
-from trundle.training.search import SIZE, search
+from trundle.training.search import search, size_for
 from trundle.training.trainer import GENERATIONS, grounds_for
 from trundle_core.settings import FIXED, GLOBAL, MAX_RULES, PER_RULE
 
@@ -81,12 +81,12 @@ def _train_rivals(
     random = np.random.default_rng(seed)
     grounds = grounds_for(generations, seed)
     with worker_pool(jobs) as pool:
-        population = braitenberg.Constants.at_random(SIZE, random)
+        population = braitenberg.Constants.at_random(size_for(generations), random)
         course = Course(grounds, rover, random, pool)
-        for report, parents in search(
+        for report, consensus in search(
             population, braitenberg.try_constants, course, generations, random
         ):
-            budget_s, constants = report.driven_s, parents.tables()[0]
+            budget_s, constants = report.driven_s, consensus.tables()[0]
             on_stage("tuning Braitenberg")
         driver = partial(braitenberg.drive, constants)
         rivals = [Rival("Braitenberg", f"{len(constants)} constants", driver)]
