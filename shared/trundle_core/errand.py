@@ -148,7 +148,8 @@ def think(brain: Brain) -> None:
         values.back_up(flood, brain[VALUES], frame, chart, brain[LESSONS])
     elif state[_CHANGED] and brain[STATUS][AIMED]:
         state[_CHANGED] = 0
-        values.begin(flood, brain[VALUES], frame, chart, state[_TARGET])
+        if not values.begin(flood, brain[VALUES], frame, chart, state[_TARGET]):
+            brain[STATUS][ENDED] = LOST if state[_TARGET] == _LOOKOUTS else BLOCKED
 
 
 @jit

@@ -75,7 +75,7 @@ def reset(flood: ptr32, table: ptr8) -> int:
 
 @micropython.viper
 def begin(flood: ptr32, table: ptr8, frame: ptr32, chart: ptr8, goal: int) -> int:
-    """Begin a flood from a place or, if `goal` is negative, from every lookout."""
+    """Begin a flood from a place or, if `goal` is negative, from every lookout. Return how many."""
     count = 0
     for place in range(frame[plan.PLACES]):
         if table[2 * place + 1] != 0xFF:
@@ -90,7 +90,7 @@ def begin(flood: ptr32, table: ptr8, frame: ptr32, chart: ptr8, goal: int) -> in
         flood[_QUEUE + count] = place
         count += 1
     flood[WAITING] = count
-    return 0
+    return count
 
 
 @micropython.viper

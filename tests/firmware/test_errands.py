@@ -126,3 +126,9 @@ def test_a_program_may_say_where_it_is_and_needs_no_plan(board):
     board.drive(Order(60, as_button=True))
     assert "arrived 1 3" in board.channel.chatter
     assert world.circuit.pose[:2] == pytest.approx((1.7, 0.8), abs=0.15)
+
+
+def test_a_goal_off_the_plan_is_blocked_at_once(board):
+    with_program(board, "import rover\nprint(rover.go((3, 40)))")
+    log = board.drive(Order(60, as_button=True))
+    assert ("blocked" in board.channel.chatter, log.path_m < 0.05) == (True, True)

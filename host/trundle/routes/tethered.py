@@ -15,6 +15,7 @@ from trundle.grounds.places import pose_on, usual_start
 from trundle.link.board import Board
 from trundle.link.log import Log
 from trundle.link.orders import Order
+from trundle.rover import load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import Setup, draw_setups, drift_remark
 from trundle.sim.score import score
@@ -52,7 +53,10 @@ class Course(NamedTuple):
         (given,) = load_plans(plan, [place], scale_m)
         if goals or plan or place.places:
             start = start or usual_start(place, given)
-        return cls(place, given, start, goals)
+        course = cls(place, given, start, goals)
+        if virtual:
+            place.check_places(load_rover().body.radius_m, course.pose)
+        return course
 
     @property
     def files(self) -> tuple[Path, ...]:

@@ -51,7 +51,7 @@ class Arena(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A `Setup` as compiled code takes it: one run that some rivals all make, with the same noise."""
+    """A `Setup` as compiled code takes it: a run that some rivals all make, with the same noise."""
 
     ground: int  # in the course
     body: int

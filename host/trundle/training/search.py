@@ -1,8 +1,8 @@
 """A genetic algorithm for noisy fitness.
 
 One run says little, so no rival is trusted. They are tried in small groups, each on a few cases of
-its own, and the better third breed. Luck decides many a single contest, but a gene meets hundreds of
-cases in a generation, so good ones spread. The consensus then drives better than any one rival.
+its own, and the better third breed. Luck decides many a single contest, but a gene meets many cases
+in a generation, so good ones spread. Each generation offers its consensus, for the caller to judge.
 """
 
 from collections.abc import Callable, Iterator
