@@ -76,7 +76,7 @@ def seeds() -> Iterator[str]:
         )
 
     yield f"six rules: {rates(six)}"
-    for first, seed in product((None, six), range(10)):
+    for first, seed in product((None, six), range(5)):
         began_s, policy = time.process_time(), train(start_from=first, seed=seed).policy
         took = f"{time.process_time() - began_s:.0f} s of CPU"
         title = f"{'from six rules, ' * bool(first)}seed {seed}"

@@ -53,7 +53,7 @@ def create(motors: list[list[int]], rated: int, most: int) -> ptr32:
         for field, value in enumerate(motor):
             wheels[wheel * _FIELDS + field] = value
     wheels[_NOMINAL], wheels[_NOMINAL + 1] = rated, most
-    reset(wheels)
+    wheels[RATED], wheels[MOST] = rated, most
     return wheels
 
 

@@ -14,6 +14,7 @@ GLANCE = const(-1)
 ESCAPE = const(-2)
 
 _CHANGE_MM = const(60)  # more than the noise in two readings
+_SLIGHT_MM = const(100)
 _SURE = const(4)  # decisions in a row; lost echoes change the view for fewer
 _STILL_SLOTS = const(240)  # 7 s, before the glance
 _BLANK_SLOTS = const(8000)  # 4 minutes, if there is nothing in sight to go by
@@ -25,6 +26,7 @@ _array = Layout()
 _VIEW = _array.word(sensing.SENSORS)
 _IN_SIGHT = _array.word()
 _CHANGED = _array.word()
+_WAVERED = _array.word()  # the change in hand is a slight one
 _STILL = _array.word()  # slots of driving with this view
 _TRIED = _array.word()
 _WARY = _array.word()  # slots for which another stall ends the run
@@ -68,11 +70,15 @@ def judge(watch: ptr32, senses: ptr32, slots: int, stalled: int, aimed: int) -> 
         change_mm = _seen_mm(senses, sensor) - watch[_VIEW + sensor]
         if magnitude(change_mm) > _CHANGE_MM:
             changed = watch[_CHANGED] + 1
+            watch[_WAVERED] = int(magnitude(change_mm) < _SLIGHT_MM)
             break
     watch[_CHANGED] = changed
     if changed == _SURE:
         for at in range(_IN_SIGHT, _WARY):
             watch[at] = 0
+    # A view that wavers about the threshold is taken again, or noise would in time carry it over.
+    if changed == _SURE or (changed == 0 and watch[_WAVERED]):
+        watch[_WAVERED] = 0
         for sensor in range(sensing.SENSORS):
             watch[_VIEW + sensor] = _seen_mm(senses, sensor)
             if watch[_VIEW + sensor] < sensing.reach_mm(senses, sensor) - _CHANGE_MM:

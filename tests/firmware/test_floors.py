@@ -184,6 +184,6 @@ def test_with_no_floor_in_sight_it_goes_nowhere(make_board, fault):
     circuit = board.port.circuit
     circuit.lifted = fault == "lifted"
     circuit.faults.sensors["left_cliff"] = "unplugged"
-    log = board.drive(Order(25))
+    log = board.drive(Order(32))
     assert abs(log.path_m) < 0.03
     assert log.trace()["action"][-1] == actions.STOP or log.outcome == "stuck"

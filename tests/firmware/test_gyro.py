@@ -79,7 +79,7 @@ def test_one_that_is_upside_down_is_dropped_and_the_user_told(make_board, caplog
 
 
 def test_it_is_not_zeroed_while_the_rover_is_moved(make_board):
-    board = make_board(deployed="home", start=Pose(1, 2, 0))
+    board = make_board(deployed="home", start=Pose(1, 2, 0), policy="reflex")
     board.port.press_button()
     board.port.wait(0.9)
     VirtualOperator(board.port).twist(0.5)

@@ -76,9 +76,8 @@ def test_the_example_program_survives_a_deploy_and_runs(trundle, flat):
     assert outcome.status == 0
     for line in ("kitchen: arrived", "nearest thing:", "roaming: done", "dock: arrived"):
         assert line in outcome.err
-    gone = trundle("deploy", *VIRTUAL, "--no-program", "--no-plan", "--json").json
-    assert len(gone["saved"]) == 2
-    assert "button" not in trundle("deploy", *VIRTUAL).out
+    gone = trundle("deploy", *VIRTUAL, "--no-program", "--no-plan").out
+    assert (gone.count("What it had before"), "Its button" in gone) == (2, False)
 
 
 def test_a_ground_may_put_places_and_things_on_a_map(trundle, tmp_path):

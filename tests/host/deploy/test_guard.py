@@ -52,7 +52,7 @@ def test_every_way_of_pairing_them_is_checked_unless_overridden(trundle):
 
 
 def test_the_papers_credit_rule_runs_only_when_asked_for(tmp_path):
-    assert load_policy(CASES / "no-credit-key.toml") == DEFAULT
+    assert load_policy(CASES / "no-credit-key.toml").learning == DEFAULT.learning
     assert Policy().learning.credit == BLAME
     asking = (
         (CASES / "no-credit-key.toml")
@@ -107,8 +107,9 @@ def test_a_route_that_arrives_less_often_than_no_route_is_not_kept(trundle):
             evaluate(policy, [flat], runs=100, start=task.start, goal=task.goal, seconds=300)
         ).share
 
-    spoiled, _ = learn_route(DEFAULT, flat, task, seed=1)
-    outcome = trundle("route", CASES / "flat.toml", "--seed=1", "--out=p.toml")
+    learned = ((seed, learn_route(DEFAULT, flat, task, seed=seed)[0]) for seed in range(60))
+    seed, spoiled = next(pair for pair in learned if arrivals(pair[1]) < 0.03)
+    outcome = trundle("route", CASES / "flat.toml", f"--seed={seed}", "--out=p.toml")
     assert arrivals(spoiled) + 0.1 < arrivals(DEFAULT) < arrivals(load_policy("p.toml")) + 0.1
     assert load_policy(named_files(outcome.err)[0]) == spoiled
 

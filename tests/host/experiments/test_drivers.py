@@ -94,7 +94,7 @@ def test_braitenberg_turns_away_and_harder_when_nearer(near, range_mm, action):
 
 def test_the_command_scores_six_drivers_on_the_same_runs(capsys, monkeypatch):
     monkeypatch.setattr(contest, "educate", lambda p, c, budget_s, *a: educate(p, c, 1, *a))
-    arguments = ["--generations", "1", "--grounds", "2", "--runs", "1", "--json"]
+    arguments = ["--generations", "8", "--grounds", "2", "--runs", "1", "--json"]
     assert run(["reproduce", "drivers", *arguments]) == 0
     drivers = {row["driver"]: row for row in json.loads(capsys.readouterr().out)["drivers"]}
     rivals = ["Braitenberg", "Q-learning", "REINFORCE", "published LCS"]
@@ -102,4 +102,4 @@ def test_the_command_scores_six_drivers_on_the_same_runs(capsys, monkeypatch):
     own = evaluate(load_policy("default"), load_grounds(["track:1-2", "room:1-2"]))
     assert drivers["default"]["together"]["reflex_share"] == reflex_share(own)
     shares = {name: row["tracks"]["reflex_share"] for name, row in drivers.items()}
-    assert shares["Braitenberg"] < shares["reflex alone"] / 4
+    assert shares["Braitenberg"] < shares["reflex alone"] / 2

@@ -86,7 +86,7 @@ def test_the_slider_shows_what_the_core_decided_and_why(show, driven):
         assert page.locator("#senses td:last-child").all_inner_texts() == told.levels
         listed = [text.rsplit(" (")[0] for text in page.locator("#matched li").all_inner_texts()]
         assert sorted(listed) == sorted(rule_words(POLICY.rules[n]) for n in told.matched)
-        assert float(page.inner_text("#votes .taken td:last-child")) == max(told.tally) / 100
+        assert float(page.inner_text("#votes .taken td:last-child") or 0) == max(told.tally) / 100
         cones = page.eval_on_selector_all(
             ".cone", "c => c.map(e => e.transform.baseVal[0].matrix.a)"
         )

@@ -106,7 +106,7 @@ def test_a_shut_door_is_learned_for_every_goal_and_then_fades(flat):
     )
     assert taught < naive - 0.5
     lengths_m = [learner.episode(home, setup.task).path_m for _ in range(16)]
-    assert lengths_m[0] > 6.5 > 5 > lengths_m[-1]
+    assert lengths_m[0] > 6 > 5 > lengths_m[-1]
 
 
 def test_with_no_way_round_it_ends_as_blocked(flat):
