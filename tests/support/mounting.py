@@ -101,7 +101,8 @@ def drawing(rover):
                 draw(beam(rover, sensor, length_m), sensor.kind, 0.18)
                 draw(footprint(rover, sensor), sensor.kind)
                 end = _shape(rover, sensor, [length_m + 0.012 + z / 1e3 for z in (1, 1j, -1j)])
-                label(name, sensor.kind, *end.centroid.coords[0])
+                x_m, y_m = end.centroid.coords[0]
+                label(name, sensor.kind, x_m, y_m * (1 if deck else 3))
     return "\n".join([*lines, "</svg>\n"])
 
 

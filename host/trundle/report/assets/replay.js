@@ -16,7 +16,7 @@ const LAYERS = {
   tutor: ["tutor", "A person, or a learner outside the core, chose this action."],
 };
 const REASONS = {
-  following: "It steered the way that the fuzzy rules round it point, which is the cheapest to the goal.",
+  following: "It followed the fuzzy rules of the places near it, which point along the cheapest way to the goal.",
   dodging: "Something was near, so it steered round that before taking up its way again.",
   looking: "It was unsure of its place, so it turned on the spot to see the walls.",
   "keeping out": "A keep-out area or a drop on its plan lay ahead, so it turned away.",
