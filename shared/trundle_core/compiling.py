@@ -17,8 +17,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import lower_builtin, overload, type_callable
 
-from .native import UNANNOUNCED
-
 # numba's passes for what our code does not use, such as unrolling and whole-array arithmetic.
 _NEEDLESS = {
     "NopythonRewrites",
@@ -109,12 +107,15 @@ class _Finishing(_Plain):
 
 
 def entry_to(
-    function: Callable[..., Any], packages: tuple[Path, ...], options: dict[str, Any]
+    function: Callable[..., Any],
+    packages: tuple[Path, ...],
+    options: dict[str, Any],
+    unannounced: list[Any],
 ) -> Any:
     """What Python calls. numba's own cache would keep stale code when a callee's file changes."""
     with _lock:
-        while UNANNOUNCED:
-            _announce(*UNANNOUNCED.pop())
+        while unannounced:
+            _announce(*unannounced.pop())
         if function not in _entries:
             folder = platformdirs.user_cache_path("trundle") / "numba" / _digest(*packages)
             settings = cast(Any, numba.config)

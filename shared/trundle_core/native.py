@@ -45,7 +45,7 @@ class Compiler:
             if entry is None or UNANNOUNCED:
                 from .compiling import entry_to
 
-                entry = entry_to(function, self._packages, self._options)
+                entry = entry_to(function, self._packages, self._options, UNANNOUNCED)
             return entry(*arguments)
 
         for cell in function.__closure__ or ():  # each loop that a factory makes has its own name
