@@ -42,7 +42,7 @@ class Memory:
         self.chart[0] = 0  # so that a file that cannot be read is no plan
         storage.read(protocol.PLAN_FILE, self.chart)
         plan.adopt(frame, self.chart)
-        notes: dict[str, Any] = json.loads(self.chart[frame[plan.NOTES_AT] : frame[plan.NOTES_END]])
+        notes: dict[str, Any] = json.loads(self.chart[frame[plan.NOTES_AT] : frame[plan.NOTES_END]])  # type: ignore[type-var]
         return notes
 
     def plan_crc(self) -> int:
