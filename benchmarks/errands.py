@@ -218,7 +218,7 @@ def homes() -> Iterator[str]:
 
 def mishaps() -> Iterator[str]:
     toured = [
-        (setup._replace(seed=setup.seed + n), m) for setup, m in tours(401, 75) for n in range(4)
+        (setup._replace(seed=setup.seed + n), m) for setup, m in tours(2001, 75) for n in range(4)
     ]
     moved, shut_in = carryings(701, 50, 8), with_a_door_shut(801, 60, way_round=False)
     for name, simulation in simulations():

@@ -47,7 +47,7 @@ class Memory:
 
     def plan_crc(self) -> int:
         frame = self.brain[parts.FRAME]
-        end = frame[plan.NOTES_END] + 4
+        end = frame[plan.NOTES_END] + plan.CRC_BYTES
         return image.checksum(memoryview(self.chart)[:end]) if frame[plan.READY] else 0
 
     def dump(self) -> memoryview:

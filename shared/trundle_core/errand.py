@@ -7,6 +7,7 @@ the plan raise and those that fit it lower.
 from . import (
     actions,
     beams,
+    fixed,
     guide,
     gyro,
     layers,
@@ -95,8 +96,7 @@ def create() -> ptr32:
 
 @jit
 def begin(brain: Brain) -> None:
-    for at in range(_END):
-        brain[ERRAND][at] = 0
+    fixed.zero(brain[ERRAND], 0, _END)
     brain[ERRAND][DOUBT] = _FIRST_DOUBT
     lessons.fade(brain[LESSONS], brain[CHART])
     seeking.drop_goal(brain)
@@ -111,8 +111,7 @@ def begin(brain: Brain) -> None:
 def begin_leg(brain: Brain) -> None:
     seeking.take_goal(brain)
     guide.reset(brain[GUIDE])
-    for at in range(_BEARING, _END):
-        brain[ERRAND][at] = 0
+    fixed.zero(brain[ERRAND], _BEARING, _END)
     _make_for(brain, False)
 
 
@@ -155,7 +154,6 @@ def think(brain: Brain) -> None:
 @jit
 def decide(brain: Brain) -> None:
     status, state = brain[STATUS], brain[ERRAND]
-    status[REASON] = actions.FOLLOWING
     if not status[ENDED]:
         if state[DOUBT] > _LOST_DOUBT or brain[CLOUD][particles.SPREAD_MM] > _LOST_MM:
             status[ENDED] = LOST
@@ -164,6 +162,7 @@ def decide(brain: Brain) -> None:
             if seeking.goes_on(brain):
                 begin_leg(brain)
     if status[ENDED]:
+        status[REASON] = actions.FOLLOWING
         layers.overrule(brain, actions.STOP, actions.FSL)
         return
     wanted = plane.turn(odometry.heading(brain[POSE]), state[_BEARING]) if status[AIMED] else 0

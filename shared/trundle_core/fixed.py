@@ -1,7 +1,7 @@
 """Arithmetic in whole numbers. Viper has no `min`, `max` or `abs`, and these cost it nothing."""
 
-from .declare import const
-from .native import inline
+from .declare import const, ptr32
+from .native import inline, micropython
 from .settings import ONE
 
 _BITS = const(10)  # in a rate
@@ -65,3 +65,10 @@ def exponential(halvings: int) -> int:
 @inline
 def _fraction(part: int) -> int:
     return _WHOLE - (part * (_SLOPE - (part * _CURVE >> ODDS_BITS)) >> ODDS_BITS)
+
+
+@micropython.viper
+def zero(words: ptr32, first: int, end: int) -> int:
+    for at in range(first, end):
+        words[at] = 0
+    return 0

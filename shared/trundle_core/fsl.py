@@ -8,10 +8,11 @@ Rewards and q-values are in millimetres of driving, within 32 m either way. Rate
 are in 1024ths; truths and traces are in 4096ths.
 """
 
+from . import fixed
 from .actions import RULE_ACTIONS
 from .declare import Layout, const, ptr32
 from .fixed import LOG2_E, ODDS_BITS, clamp, exponential, rounded_shift, scale, scale_down
-from .native import inline, micropython, words
+from .native import inline, jit, micropython, words
 from .settings import EPSILON_GREEDY, FSL, ONE
 
 _TRUTH_BITS = const(12)
@@ -89,24 +90,19 @@ def create() -> ptr32:
     return words(_array.size)
 
 
-@micropython.viper
-def forget(rules: ptr32) -> int:
+@jit
+def forget(rules: ptr32) -> None:
     """Table I's first line: every q-value is zero."""
-    for at in range(SETTINGS, ACTIVE):
-        rules[at] = 0
-    for at in range(RULES, place_of(MAX_RULES)):
-        rules[at] = 0
-    return 0
+    fixed.zero(rules, SETTINGS, ACTIVE)
+    fixed.zero(rules, RULES, place_of(MAX_RULES))
 
 
-@micropython.viper
-def reset(rules: ptr32) -> int:
+@jit
+def reset(rules: ptr32) -> None:
     """Table I's second line: drop every trace, and all else that is not policy."""
     for live in range(_LIVE_RULES, _LIVE_RULES + rules[LIVE]):
         rules[rules[live] + _TRACE] = 0
-    for at in range(ACTIVE, RULES):
-        rules[at] = 0
-    return 0
+    fixed.zero(rules, ACTIVE, RULES)
 
 
 @micropython.viper

@@ -5,9 +5,10 @@ round. So the gyro gives the heading, for as long as the encoders find it plausi
 odometry's fine ones, and rates are the gyro's own counts.
 """
 
+from . import fixed
 from .declare import Layout, const, ptr32
 from .fixed import clamp, magnitude
-from .native import micropython, words
+from .native import jit, micropython, words
 from .odometry import FINE_TURN
 
 NO_RATE = const(1 << 16)  # in place of a reading
@@ -55,12 +56,10 @@ def create(scale: int) -> ptr32:
     return gyro
 
 
-@micropython.viper
-def reset(gyro: ptr32) -> int:
-    for at in range(STATE, _DOUBTED + 1):
-        gyro[at] = 0
+@jit
+def reset(gyro: ptr32) -> None:
+    fixed.zero(gyro, STATE, _DOUBTED + 1)
     gyro[STATE] = ZEROING if gyro[_SCALE] else ABSENT
-    return 0
 
 
 @micropython.viper

@@ -12,6 +12,7 @@ rules that accept it, sixteen rules a word; the match set M is the intersection 
 
 from collections.abc import Iterable, Sequence
 
+from . import fixed
 from .actions import AHEAD, RULE_ACTIONS
 from .declare import Layout, const, ptr32
 from .native import hot, inline, jit, micropython, words
@@ -144,8 +145,7 @@ def end_cycle(rules: ptr32) -> int:
 def reset(rules: ptr32) -> None:
     """Forget all but the policy, so that a run does not depend on the runs before it."""
     end_cycle(rules)
-    for at in range(ACTING, _BIT_NUMBERS):
-        rules[at] = 0
+    fixed.zero(rules, ACTING, _BIT_NUMBERS)
 
 
 @micropython.viper

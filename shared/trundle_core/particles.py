@@ -331,9 +331,11 @@ def breed(cloud: ptr32, chance: int) -> int:
 
 
 @micropython.viper
-def trespassers(cloud: ptr32, pose: ptr32, frame: ptr32, chart: ptr8, ahead_mm: int) -> int:
-    """How many of the particles would be in a forbidden place, so far ahead of where they are."""
-    heading = odometry.heading(pose)
+def trespassers(
+    cloud: ptr32, pose: ptr32, frame: ptr32, chart: ptr8, turn: int, ahead_mm: int
+) -> int:
+    """How many of the particles would be in a forbidden place, had they turned and gone so far."""
+    heading = (odometry.heading(pose) + turn) & (TURN - 1)
     x_mm = odometry.x_mm(pose) - frame[plan.X_MM]
     y_mm = odometry.y_mm(pose) - frame[plan.Y_MM]
     x_mm = plan.on_chart(x_mm) + beams.along(ahead_mm, odometry.cosine(pose, heading))

@@ -8,7 +8,7 @@ the others are detours to either side of the goal.
 
 from typing import Any
 
-from . import fsl, odometry, plane, prior, rng, trail
+from . import fixed, fsl, odometry, plane, prior, rng, trail
 from .actions import AHEAD, RIGHT60, RULE_ACTIONS
 from .declare import Layout, const, ptr32
 from .native import inline, jit, words
@@ -88,8 +88,7 @@ def create() -> ptr32:
 
 @jit
 def reset(episode: ptr32) -> None:
-    for at in range(_WORDS):
-        episode[at] = 0
+    fixed.zero(episode, 0, _WORDS)
 
 
 @jit
@@ -192,8 +191,7 @@ def begin_step(episode: ptr32, action: int) -> None:
     episode[_FROM_Y] = episode[_Y]
     episode[_FROM_HEADING] = episode[_HEADING]
     episode[_FROM_DISTANCE_MM] = episode[DISTANCE_MM]
-    for at in range(STRIDE_MM, _WORDS):
-        episode[at] = 0
+    fixed.zero(episode, STRIDE_MM, _WORDS)
 
 
 @jit

@@ -26,9 +26,9 @@ MAX_NOTES = const(800)
 MAX_SIDE_MM = const(60000)
 FINEST_MM = const(50)
 COARSEST_MM = const(1000)
-_CRC_BYTES = const(4)
+CRC_BYTES = const(4)
 _FIRST_PLACE = const(HEAD.bytes)
-MAX_BYTES = const(HEAD.bytes + MAX_PLACES + MAX_CELLS // 2 + MAX_NOTES + _CRC_BYTES)
+MAX_BYTES = const(HEAD.bytes + MAX_PLACES + MAX_CELLS // 2 + MAX_NOTES + CRC_BYTES)
 
 # A cell is four bits: its distance in levels, from WALL_LEVEL on a wall's face, and less inside.
 LEVEL_MM = const(32)

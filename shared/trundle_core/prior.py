@@ -5,7 +5,7 @@ that side until it has turned back about as far as it turned away, which is what
 corner. Angles are odometry's, and truths are in 256ths. docs/routes.md lists the rules.
 """
 
-from . import plane, sensing
+from . import fixed, plane, sensing
 from .actions import AHEAD, LEFT30, LEFT60, RIGHT30, RIGHT60
 from .declare import Fields, Layout, const, ptr32
 from .fixed import clamp
@@ -73,11 +73,9 @@ def create() -> ptr32:
     return steering
 
 
-@micropython.viper
-def reset(steering: ptr32) -> int:
-    for at in range(_TABLE):
-        steering[at] = 0
-    return 0
+@jit
+def reset(steering: ptr32) -> None:
+    fixed.zero(steering, 0, _TABLE)
 
 
 @jit

@@ -3,10 +3,10 @@
 The way is cut into short stretches, and the heading in each is kept. Angles are odometry's.
 """
 
-from . import odometry, plane
+from . import fixed, odometry, plane
 from .declare import Layout, const, ptr32
 from .fixed import wrap
-from .native import inline, micropython, words
+from .native import inline, jit, micropython, words
 
 _STRETCH_BITS = const(3)  # 8 mm
 _KEPT = const(16)
@@ -35,11 +35,9 @@ def create() -> ptr32:
     return words(_END)
 
 
-@micropython.viper
-def reset(way: ptr32) -> int:
-    for at in range(_END):
-        way[at] = 0
-    return 0
+@jit
+def reset(way: ptr32) -> None:
+    fixed.zero(way, 0, _END)
 
 
 @micropython.viper

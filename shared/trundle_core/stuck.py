@@ -4,10 +4,10 @@ A rover that follows a straight wall has a steady view too. A glance aside tells
 apart, since the view of a rover that is free then changes.
 """
 
-from . import sensing
+from . import fixed, sensing
 from .declare import Layout, const, ptr32
 from .fixed import magnitude
-from .native import inline, micropython, words
+from .native import inline, jit, micropython, words
 from .protocol import STALLED, STUCK
 
 GLANCE = const(-1)
@@ -47,12 +47,10 @@ def create() -> ptr32:
     return words(_END)
 
 
-@micropython.viper
-def reset(watch: ptr32) -> int:
-    for at in range(_END):
-        watch[at] = 0
+@jit
+def reset(watch: ptr32) -> None:
+    fixed.zero(watch, 0, _END)
     watch[_CHANGED] = _SURE - 1
-    return 0
 
 
 @micropython.viper
@@ -65,13 +63,16 @@ def judge(watch: ptr32, senses: ptr32, slots: int, stalled: int, aimed: int) -> 
         watch[_WARY] = _WARY_SLOTS
         return ESCAPE
 
-    changed = 0
+    changed = watch[_CHANGED] + 1 if watch[_IN_SIGHT] else 0  # unless something still is
     for sensor in range(sensing.SENSORS):
-        change_mm = _seen_mm(senses, sensor) - watch[_VIEW + sensor]
+        seen_mm = _seen_mm(senses, sensor)
+        change_mm = seen_mm - watch[_VIEW + sensor]
         if magnitude(change_mm) > _CHANGE_MM:
             changed = watch[_CHANGED] + 1
             watch[_WAVERED] = int(magnitude(change_mm) < _SLIGHT_MM)
             break
+        if seen_mm < sensing.reach_mm(senses, sensor):
+            changed = 0
     watch[_CHANGED] = changed
     if changed == _SURE:
         for at in range(_IN_SIGHT, _WARY):

@@ -4,7 +4,7 @@ Both are lists of points, in centimetres from the goal. A trail drops each loop 
 it closes, so what is kept is never longer than what was driven.
 """
 
-from . import plane
+from . import fixed, plane
 from .declare import Layout, const, ptr32
 from .fixed import clamp
 from .native import inline, jit, micropython, words
@@ -38,18 +38,14 @@ def create() -> ptr32:
     return words(_END)
 
 
-@micropython.viper
-def forget(trail: ptr32) -> int:
-    for at in range(_POINTS):
-        trail[at] = 0
-    return 0
+@jit
+def forget(trail: ptr32) -> None:
+    fixed.zero(trail, 0, _POINTS)
 
 
-@micropython.viper
-def reset(trail: ptr32) -> int:
-    for at in range(_POINTS, _END):
-        trail[at] = 0
-    return 0
+@jit
+def reset(trail: ptr32) -> None:
+    fixed.zero(trail, _POINTS, _END)
 
 
 @micropython.viper

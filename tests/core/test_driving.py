@@ -9,7 +9,7 @@ import pytest
 from trundle.policy import Policy, Rule
 from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
-from trundle_core import actions, controller, gyro, odometry, parts, rehearsal, rng, sensing
+from trundle_core import actions, controller, gyro, odometry, parts, rehearsal, rng, sensing, stuck
 
 
 def started(policy=None):
@@ -125,3 +125,16 @@ def test_any_dead_sensor_stops_it_within_a_sweep(sensor):
     slots(brain, 10)
     assert set(slots(brain, 12, **{f"s{sensor}": sensing.DEAD})[3:]) == {actions.STOP}
     assert controller.left_mm_s(brain) == controller.right_mm_s(brain) == 0
+
+
+def test_a_thing_that_fades_out_of_reach_leaves_nothing_in_sight():
+    """Else a rover that then crosses an open floor would be taken to be stuck."""
+    senses, watch = make_brain(Policy(), load_rover())[parts.SENSES], stuck.create()
+    sensing.forget(senses)
+    stuck.reset(watch)
+    reach_mm = sensing.reach_mm(senses, 0)
+    verdicts = set()
+    for short_mm in [70] * 5 + [0, 30] + [0] * 200:
+        sensing.impose(senses, 0, reach_mm - short_mm)
+        verdicts.add(stuck.judge(watch, senses, 4, 0, 1))
+    assert verdicts == {0}

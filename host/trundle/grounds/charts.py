@@ -29,6 +29,8 @@ _SQUEEZE_M = 0.02
 _TOLL_CLEARANCES_M = (0.33, 0.27, 0.21, 0.16, 0.12)  # each that a place lacks doubles its toll
 _NO_WALL_IN_SIGHT_M = 0.75
 _FENCE_M = 0.08
+_ADRIFT_BERTH_M = 2
+_ADRIFT_TOLL = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,8 +179,12 @@ def _place_bytes(
 
     room_m = np.minimum(room(spots), room(places.ravel()) + spacing_m / 4)
     tolls = 1 + (room_m[:, None] < _TOLL_CLEARANCES_M).sum(axis=1)
-    tolls += walls(spots) > _NO_WALL_IN_SIGHT_M
+    adrift = walls(spots) > _NO_WALL_IN_SIGHT_M
+    tolls += adrift
     if fence:
+        # With no wall in sight it grows unsure of its place, which is worst near a fence.
+        tolls += _ADRIFT_TOLL * (adrift & (fence(spots) < _ADRIFT_BERTH_M))
+        tolls = tolls.clip(max=plan.FORBIDDEN - 1)
         tolls[fence(places.ravel()) < fence_m] = plan.FORBIDDEN
     lookouts = _lookouts(places.ravel(), walls) & (tolls <= 2)
     table = (

@@ -81,6 +81,16 @@ def test_it_goes_round_a_forbidden_area_and_roams_clear_of_it(flat, kind):
     assert min(map(nearest_m, evaluate(DEFAULT, [ground], **roaming))) < 0.1
 
 
+def test_at_a_fence_it_does_not_wind_round_and_lose_its_heading():
+    ground = replace(
+        polygon_ground("hall", shapely.box(0, 0, 9, 7)), keep_out=shapely.box(4, 1, 5, 6)
+    )
+    places = {"start": Pose(1.5, 3.5, 0), "goal": Point(7.5, 3.5)}
+    runs = evaluate(DEFAULT, [ground], runs=30, plans=[ground], keep_traces=True, **places)
+    assert not any("keep-out" in (run.why or "") for run in runs)
+    assert max(np.ptp(np.unwrap(run.trace["heading_deg"], period=360)) for run in runs) < 3 * 360
+
+
 def test_the_score_sees_a_trespass_and_a_goal_that_was_skipped(flat):
     (run,) = evaluate(DEFAULT, [flat()], plans=[flat()], **TO_KITCHEN)
     fenced = flat(keys=f"keep_out = {BEFORE_NEAR_DOOR}")
