@@ -19,6 +19,7 @@ from . import (
     actions,
     beams,
     errand,
+    footprints,
     fsl,
     guide,
     gyro,
@@ -51,6 +52,7 @@ from .parts import (
     DECISIONS,
     ENDED,
     FAILURES,
+    FOOTPRINTS,
     GYRO,
     LAYER,
     LEARNING,
@@ -88,6 +90,7 @@ def create(setup: dict[str, Any]) -> Brain:
         gyro.create(**setup["gyro"]),
         retrace.create(),
         stuck.create(),
+        footprints.create(),
         rules,
         trail.create(),
         prior.create(),
@@ -116,6 +119,7 @@ def start(brain: Brain, seed: int, learning: int) -> None:
     odometry.place(brain[POSE], 0, 0, 0)
     rng.seed(brain[RANDOM], seed)
     retrace.reset(brain[WAY_BACK])
+    footprints.reset(brain[FOOTPRINTS])
     resume(brain)
 
 

@@ -83,11 +83,7 @@ def act(brain: Brain, wanted: int, ready: bool) -> None:
         layers.fsl_acts(brain, spin)
     elif _barred(brain):
         if was_reason != actions.KEEPING_OUT:
-            guide[_AWAY] = (
-                SPIN_LEFT
-                if _trespassers(brain, _ASIDE, _FENCE_MM) < _trespassers(brain, -_ASIDE, _FENCE_MM)
-                else SPIN_RIGHT
-            )
+            guide[_AWAY] = _way_from_fence(brain)
         guide[_STRAIGHT], status[REASON] = _STRAIGHT_A_BUMP, actions.KEEPING_OUT
         layers.fsl_acts(brain, guide[_AWAY])
     else:
@@ -129,6 +125,19 @@ def _barred(brain: Brain) -> bool:
         return False
     ahead = _trespassers(brain, 0, _FENCE_MM)
     return ahead > _TRESPASSERS and ahead >= _trespassers(brain, 0, 0)
+
+
+@jit
+def _way_from_fence(brain: Brain) -> int:
+    """The spin to the clearer side, so that it does not wind round and round, losing its heading.
+
+    One that the reflex has begun goes on, or in a corner the two would undo each other.
+    """
+    status = brain[STATUS]
+    if _spinning(status) and status[LAYER] == actions.REFLEX:
+        return status[ACTION]
+    left = _trespassers(brain, _ASIDE, _FENCE_MM)
+    return SPIN_LEFT if left < _trespassers(brain, -_ASIDE, _FENCE_MM) else SPIN_RIGHT
 
 
 @jit

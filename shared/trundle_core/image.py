@@ -6,16 +6,17 @@ Viper checks no bounds, so `check` refuses whatever could lead an engine out of 
 import struct
 from binascii import crc32
 
-from . import fsl, fsl_image, lcs, lessons, lessons_image, parts, plan, sensing
+from . import footprints, fsl, fsl_image, lcs, lessons, lessons_image, parts, plan, sensing
 from .actions import RULE_ACTIONS
 from .declare import Brain, Fields, const
 from .settings import LCS_LIMITS, MAX_RULES, ONE
 
-# An image has the first version that can hold it. The second adds the route's ground, and the
-# third adds lessons too.
+# An image has the first version that can hold it. The second adds the route's ground, the third
+# adds lessons too, and the fourth whether it is curious.
 _PLAIN = const(1)
 _WITH_GROUND = const(2)
 _WITH_LESSONS = const(3)
+_WITH_CURIOSITY = const(4)
 
 _MAGIC = const(int.from_bytes(b"TRPL", "little"))
 _HEAD = Fields(
@@ -24,6 +25,7 @@ _HEAD = Fields(
 )
 _RULE = Fields("care:H value:H action_and_strength:I baseline:H")
 _STRENGTH_BITS = const(24)
+_SWITCH_BYTES = const(1)
 _WORD = Fields("word:I")  # the ground, or the CRC that ends the image
 
 MAX_BYTES = const(
@@ -32,6 +34,7 @@ MAX_BYTES = const(
     + fsl_image.MAX_BYTES
     + lessons_image.MAX_BYTES
     + 2 * _WORD.bytes
+    + _SWITCH_BYTES
 )
 
 
@@ -47,6 +50,8 @@ def dump(brain: Brain, buffer: bytearray) -> memoryview:
     version = _WITH_GROUND if fuzzy[fsl.GROUND] else _PLAIN
     if lessons.next_learned(brain[parts.LESSONS], 0, 1) < plan.MAX_PLACES:
         version = _WITH_LESSONS
+    if brain[parts.FOOTPRINTS][footprints.CURIOUS]:
+        version = _WITH_CURIOSITY
     head = _HEAD(
         magic=_MAGIC,
         version=version,
@@ -63,8 +68,11 @@ def dump(brain: Brain, buffer: bytearray) -> memoryview:
     if version >= _WITH_GROUND:
         struct.pack_into(_WORD.format, buffer, end, fuzzy[fsl.GROUND])
         end += _WORD.bytes
-    if version == _WITH_LESSONS:
+    if version >= _WITH_LESSONS:
         end = lessons_image.dump(brain[parts.LESSONS], buffer, end)
+    if version >= _WITH_CURIOSITY:
+        buffer[end] = 1
+        end += _SWITCH_BYTES
     struct.pack_into(_WORD.format, buffer, end, crc32(memoryview(buffer)[:end]))
     return memoryview(buffer)[: end + _WORD.bytes]
 
@@ -77,9 +85,11 @@ def check(data: memoryview) -> None:
     if checksum(data) != crc32(data[:end]):
         raise ValueError("policy checksum is wrong")
     head = struct.unpack_from(_HEAD.format, data)
-    if not _PLAIN <= head[_HEAD.version] <= _WITH_LESSONS:
+    if not _PLAIN <= head[_HEAD.version] <= _WITH_CURIOSITY:
         raise ValueError("policy is from a newer Trundle")
-    if head[_HEAD.version] == _WITH_LESSONS:
+    if head[_HEAD.version] >= _WITH_CURIOSITY:
+        end -= _SWITCH_BYTES
+    if head[_HEAD.version] >= _WITH_LESSONS:
         end = max(lessons_image.check(data, end), _HEAD.bytes)
     if head[_HEAD.version] >= _WITH_GROUND:
         if _word_before(data, end) > fsl.MAX_GROUND:
@@ -110,8 +120,13 @@ def load(brain: Brain, data: memoryview) -> None:
     lcs.fill(rules, (_rule(data, number) for number in range(head[_HEAD.rules])))
     fsl_image.load(fuzzy, brain[parts.ROUTE], data, _rules_end(head[_HEAD.rules]))
     lessons.forget(brain[parts.LESSONS])
-    start = end = len(data) - _WORD.bytes
-    if head[_HEAD.version] == _WITH_LESSONS:
+    end, curious = len(data) - _WORD.bytes, 0
+    if head[_HEAD.version] >= _WITH_CURIOSITY:
+        end -= _SWITCH_BYTES
+        curious = data[end]
+    brain[parts.FOOTPRINTS][footprints.CURIOUS] = curious
+    start = end
+    if head[_HEAD.version] >= _WITH_LESSONS:
         start = lessons_image.check(data, end)
         lessons_image.load(brain[parts.LESSONS], data, start, end)
     if head[_HEAD.version] >= _WITH_GROUND:

@@ -1,6 +1,17 @@
 """Letting a layer act: the reflex if it must, the LCS, or one whose choice is already made."""
 
-from . import actions, lcs, lcs_credit, lcs_learning, motion, reflex, retrace, sensing, stuck
+from . import (
+    actions,
+    footprints,
+    lcs,
+    lcs_credit,
+    lcs_learning,
+    motion,
+    reflex,
+    retrace,
+    sensing,
+    stuck,
+)
 from .declare import Brain, const
 from .native import hot, jit
 from .parts import (
@@ -9,10 +20,12 @@ from .parts import (
     DECISIONS,
     ENDED,
     FAILURES,
+    FOOTPRINTS,
     LAYER,
     LEARN_LCS,
     LEARNING,
     MOTION,
+    POSE,
     RANDOM,
     REFLEX,
     RULES,
@@ -58,13 +71,23 @@ def lcs_acts(brain: Brain) -> None:
         lcs_votes(brain)
         return
     state, r = brain[SENSES][sensing.STATE], sensing.reinforcement(brain[SENSES])
-    _begin(brain, lcs_learning.explore(brain[RULES], brain[RANDOM], state, r), actions.LCS)
+    _follow_rules(brain, lcs_learning.explore(brain[RULES], brain[RANDOM], state, r))
 
 
 @hot
 def lcs_votes(brain: Brain) -> None:
     """Without learning."""
-    _begin(brain, lcs.choose(brain[RULES], brain[SENSES][sensing.STATE]), actions.LCS)
+    _follow_rules(brain, lcs.choose(brain[RULES], brain[SENSES][sensing.STATE]))
+
+
+@hot
+def _follow_rules(brain: Brain, action: int) -> None:
+    prints, pose = brain[FOOTPRINTS], brain[POSE]
+    if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
+        footprints.tread(prints, pose)
+        if not brain[RULES][lcs.MATCHED]:
+            action = footprints.freshest(prints, pose, brain[SENSES][sensing.STATE])
+    _begin(brain, action, actions.LCS)
 
 
 @jit

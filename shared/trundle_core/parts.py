@@ -13,6 +13,7 @@ RANDOM = _brain.word()
 GYRO = _brain.word()
 WAY_BACK = _brain.word()
 WATCH = _brain.word()
+FOOTPRINTS = _brain.word()  # bytes
 FUZZY_RULES = _brain.word()
 ROUTE = _brain.word()
 STEERING = _brain.word()
@@ -26,7 +27,7 @@ CLOUD = _brain.word()
 FLOOD = _brain.word()
 TRACES = _brain.word()
 GUIDE = _brain.word()
-# These three hold bytes.
+# These three hold bytes too.
 CHART = _brain.word()
 LESSONS = _brain.word()
 VALUES = _brain.word()

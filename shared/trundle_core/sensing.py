@@ -147,7 +147,7 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
         + int(nearest_mm >= senses[at + _LEVELS + 2])
     )
     shift = 2 * (SENSORS - 1 - sensor)
-    senses[STATE] = senses[STATE] & (_ALL_VERY_FAR ^ (THRESHOLDS << shift)) | level << shift
+    senses[STATE] = senses[STATE] & (_ALL_VERY_FAR ^ very_far(sensor)) | level << shift
     senses[ALARMS] = senses[ALARMS] & others | int(nearest_mm < senses[at + _REFLEX]) << sensor
     return nearest_mm
 
@@ -163,6 +163,12 @@ def impose(senses: ptr32, sensor: int, from_body_mm: int) -> None:
 @inline
 def range_mm(senses: ptr32, sensor: int) -> int:
     return senses[_row(sensor) + _RANGE]
+
+
+@inline
+def very_far(sensor: int) -> int:
+    """Its bits of the state."""
+    return THRESHOLDS << 2 * (SENSORS - 1 - sensor)
 
 
 @inline

@@ -12,6 +12,7 @@ from trundle.rover import Rover, load_rover
 from trundle.rover.integers import core_setup
 from trundle_core import (
     controller,
+    footprints,
     fsl,
     image,
     lcs,
@@ -46,6 +47,7 @@ def install(brain: Brain, policy: Policy) -> None:
     for setting, value in enumerate(policy.learning):
         rules[setting] = value
     lcs.fill(rules, policy.rules)
+    brain[parts.FOOTPRINTS][footprints.CURIOUS] = policy.curious
     for setting, value in enumerate(policy.route_learning):
         brain[parts.FUZZY_RULES][setting] = value
     _install_route(brain, policy.route)
@@ -72,6 +74,7 @@ def policy_of(brain: Brain) -> Policy:
         ),
         route=_route_of(brain),
         home=_home_of(brain[parts.LESSONS]),
+        curious=bool(brain[parts.FOOTPRINTS][footprints.CURIOUS]),
     )
 
 

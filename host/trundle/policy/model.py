@@ -86,3 +86,4 @@ class Policy:
     route_learning: RouteLearning = RouteLearning()  # noqa: RUF009
     route: Route | None = None
     home: Home | None = None
+    curious: bool = False  # when no rule matches, it makes for floor where it has not been lately

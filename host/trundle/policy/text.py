@@ -20,6 +20,8 @@ from trundle_core.settings import MAX_RULES, ONE, Learning, RouteLearning
 DEFAULT_PATH = Path(__file__).parent / "default.toml"
 RULE_ACTION_NAMES = actions.ACTION_NAMES[: actions.RULE_ACTIONS]
 
+_CURIOUS = "curious = true  # when no rule matches, make for floor where it has not been lately"
+
 
 def _rising(levels: tuple[float, ...]) -> tuple[float, ...]:
     if not levels[0] < levels[1] < levels[2]:
@@ -47,13 +49,15 @@ class _RuleTable(Table):
 
 
 _LcsTable: Any = table_of(
-    Learning, rules=(Annotated[list[_RuleTable], Field(max_length=MAX_RULES)], ...)
+    Learning,
+    curious=(bool, False),
+    rules=(Annotated[list[_RuleTable], Field(max_length=MAX_RULES)], ...),
 )
 _FslTable: Any = table_of(RouteLearning)
 
 
 class _PolicyFile(Table):
-    version: Annotated[int, versions_up_to(3)]
+    version: Annotated[int, versions_up_to(4)]
     levels_m: dict[SensorName, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
     fsl: _FslTable | None = None
     route: RouteTable | None = None
@@ -94,6 +98,7 @@ def load_policy(source: str | Path) -> Policy:
         route_learning=given_in(file.fsl, RouteLearning()),
         route=file.learned(),
         home=file.home.home() if file.home else None,
+        curious=file.lcs.curious,
     )
 
 
@@ -108,7 +113,7 @@ def policy_text(policy: Policy) -> str:
     """The canonical form. The rules come last, so that a file cut short never parses."""
     lines = [
         "# A Trundle policy. `trundle explain` reads it out; docs/formats.md tells how to edit it.",
-        f"version = {3 if policy.home else 2 if policy.route and policy.route.ground else 1}",
+        f"version = {_version(policy)}",
         "",
         "[levels_m]  # nearer than the first is very close, then close, far and very far",
         *(
@@ -120,11 +125,19 @@ def policy_text(policy: Policy) -> str:
         *home_lines(policy.home),
         "[lcs]  # the settings matter only while it learns",
         *settings_lines(policy.learning),
+        *[_CURIOUS] * policy.curious,
         "rules = [  # matching rules vote with their strengths, and the strongest action wins",
         *(f"  {_rule_text(rule)}," for rule in policy.rules),
         "]",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _version(policy: Policy) -> int:
+    """The first that can hold it."""
+    if policy.curious:
+        return 4
+    return 3 if policy.home else 2 if policy.route and policy.route.ground else 1
 
 
 def _rule_text(rule: Rule) -> str:

@@ -57,10 +57,11 @@ class Course:
         random: np.random.Generator,
         pool: Executor,
         noise: Noise = TYPICAL,
+        curious: bool = False,
     ) -> None:
         self._random, self._pool = random, pool
         self._shares = 4 * (os.cpu_count() or 1)
-        self._brain = make_brain(Policy(), rover)
+        self._brain = make_brain(Policy(curious=curious), rover)
         self._bodies = [_built_roughly(rover, noise, random) for _ in range(_BODIES)]
         radius_m = rover.body.radius_m
         count = max(_STARTS // len(grounds), _LEAST_STARTS)

@@ -67,7 +67,7 @@ def train(
     KeyboardInterrupt ends the training early with the best policy so far.
     `start_from` is given back unless what is bred from it scores better.
     """
-    rover, base = rover or load_rover(), start_from or Policy()
+    rover, base = rover or load_rover(), start_from or Policy(curious=True)
     if not 2 <= rules <= MAX_RULES or generations < 1:
         raise InputError(f"training takes 2 to {MAX_RULES} rules, and 1 generation or more")
     bred = breed(grounds, base, rover, generations, rules, seed, jobs, on_generation, noise)
@@ -97,7 +97,9 @@ def breed(
     history: list[Generation] = []
     pool = worker_pool(jobs)
     try:
-        course = Course(grounds or grounds_for(generations, seed), rover, random, pool, noise)
+        course = Course(
+            grounds or grounds_for(generations, seed), rover, random, pool, noise, base.curious
+        )
         validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
         record = validation.score(best.policy(0, base))
         population = best.offspring(size_for(generations), 2, random)
@@ -155,7 +157,7 @@ class _Validation:
 
 def starters() -> Policy:
     """The rules that a training begins from, with their mirror images."""
-    return _mirrored_starters(RULES).policy(0, Policy())
+    return _mirrored_starters(RULES).policy(0, Policy(curious=True))
 
 
 def _mirrored_starters(rules: int) -> Population:

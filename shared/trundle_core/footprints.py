@@ -1,0 +1,79 @@
+"""Where the rover has been lately. When no rule matches, a curious one makes for fresher floor.
+
+Rules alone have no memory, so they lap one room for ever. The floor is cut into cells by odometry,
+and the grid wraps round: only the rover's own neighbourhood matters, so drift does no harm.
+"""
+
+from . import odometry, sensing
+from .actions import AHEAD, LEFT30, RIGHT30
+from .declare import Layout, const, ptr8, ptr32
+from .native import inline, micropython, octets
+from .odometry import SINE_BITS, TURN
+
+_CELL_MM = const(750)
+_SIDE_BITS = const(4)
+_SIDE = const(1 << _SIDE_BITS)
+_CELLS = const(_SIDE * _SIDE)
+_DEEPEST = const(20)  # one cell fades by one at each decision, so a print lasts ten minutes
+_NEAR_MM = const(600)  # it looks at the cells so far off, and twice as far
+_ASIDE = const(TURN // 8)
+_SHUT = const(2 * _DEEPEST)
+
+# The sensors that must read very far for a way to be open: to the right, ahead, and to the left.
+_RIGHT_OPEN = const(sensing.very_far(4) | sensing.very_far(6))
+_AHEAD_OPEN = const(sensing.very_far(2) | sensing.very_far(5))
+_LEFT_OPEN = const(sensing.very_far(1) | sensing.very_far(3))
+
+_array = Layout()
+CURIOUS = _array.word()  # the policy's switch
+_FADING = _array.word()
+_PRINTS = _array.word(_CELLS)
+_END = _array.size
+
+
+def create() -> ptr8:
+    return octets(_END)
+
+
+@inline
+def _cell(x_mm: int, y_mm: int) -> int:
+    return _PRINTS + ((x_mm // _CELL_MM & _SIDE - 1) << _SIDE_BITS | y_mm // _CELL_MM & _SIDE - 1)
+
+
+@micropython.viper
+def reset(prints: ptr8) -> int:
+    for at in range(_FADING, _END):
+        prints[at] = 0
+    return 0
+
+
+@micropython.viper
+def tread(prints: ptr8, pose: ptr32) -> int:
+    at = (prints[_FADING] + 1) & (_CELLS - 1)
+    prints[_FADING] = at
+    prints[_PRINTS + at] = prints[_PRINTS + at] - int(prints[_PRINTS + at] > 0)
+    prints[_cell(odometry.x_mm(pose), odometry.y_mm(pose))] = _DEEPEST
+    return 0
+
+
+@micropython.viper
+def freshest(prints: ptr8, pose: ptr32, state: int) -> int:
+    """The action that leads to the faintest prints by an open way. Ahead wins a tie."""
+    best = AHEAD
+    least = 2 * _SHUT
+    for side in range(-1, 2):
+        needed = _RIGHT_OPEN if side < 0 else _LEFT_OPEN if side else _AHEAD_OPEN
+        depth = _SHUT
+        if state & needed == needed:
+            angle = (odometry.heading(pose) + side * _ASIDE) & (TURN - 1)
+            dx = _NEAR_MM * odometry.cosine(pose, angle) >> SINE_BITS
+            dy = _NEAR_MM * odometry.sine(pose, angle) >> SINE_BITS
+            x_mm = odometry.x_mm(pose) + dx
+            y_mm = odometry.y_mm(pose) + dy
+            depth = (prints[_cell(x_mm, y_mm)] & 0xFF) + (
+                prints[_cell(x_mm + dx, y_mm + dy)] & 0xFF
+            )
+        if depth - int(side == 0) < least:
+            least = depth
+            best = RIGHT30 if side < 0 else LEFT30 if side else AHEAD
+    return best
