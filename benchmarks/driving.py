@@ -16,7 +16,7 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.sim.evaluate import evaluate
 from trundle.sim.score import summarise
-from trundle.training.trainer import starters, train
+from trundle.training.trainer import train
 from trundle.virtual.evaluate import evaluate_on_board
 
 _SEED_GROUNDS = {"track": 250, "room": 250, "home": 100}
@@ -44,9 +44,10 @@ def in_homes(policy: Policy, count: int) -> str:
 
 def default() -> Iterator[str]:
     maps = load_grounds(path for name in _BUILDINGS for path in MAPS.glob(f"{name}/*.yaml"))
+    shipped = load_policy("default")
     for name, policy in (
-        ("default", load_policy("default")),
-        ("starters", starters()),
+        ("default", shipped),
+        ("not curious", replace(shipped, curious=False)),
         ("reflex", Policy()),
     ):
         yield f"{name}, {len(policy.rules)} rules: {on_both(policy, 1000)}"

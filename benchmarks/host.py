@@ -26,7 +26,7 @@ from trundle.sim.evaluate import evaluate
 from trundle.sim.scene import scene_of
 from trundle.sim.simulation import Simulation
 from trundle.training.trainer import train
-from trundle_core import controller, lcs_learning, parts
+from trundle_core import controller, lcs_learning, parts, sensing
 from trundle_core.declare import ptr32
 
 MAPS = Path(__file__).parents[2] / "shared" / "data" / "ros"
@@ -75,7 +75,7 @@ def _learn(
     rules: ptr32, random: ptr32, states: NDArray[np.int64], rewards: NDArray[np.int64]
 ) -> None:
     for step in range(len(states)):
-        lcs_learning.explore(rules, random, states[step], rewards[step])
+        lcs_learning.explore(rules, random, states[step], rewards[step], sensing.ALL_VERY_FAR)
 
 
 def classifiers() -> Iterator[str]:

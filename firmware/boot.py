@@ -6,7 +6,7 @@ reads nothing and imports nothing of ours, so that no damage elsewhere can stop 
 
 from machine import Pin
 
-MOTOR_PINS: "tuple[int, ...]" = ()  # `trundle deploy` writes them here, the enable pin first
+MOTOR_PINS: "tuple[int, ...]" = ()  # `trundle deploy` writes them here, the enable pins first
 
 for pin in MOTOR_PINS:
     Pin(pin, Pin.OUT, value=0)

@@ -16,11 +16,19 @@ from .encoder import Encoder
 from .motors import Motors
 from .mpu import Mpu
 from .panel import Panel
-from .rangers import Infrared, Sonar, Voltmeter
+from .ranger import Ranger
+from .voltmeter import Voltmeter
 
 NO_BATTERY_PIN = const(-1)
 
 _LEAST_SUPPLY_MV = const(1000)
+
+
+def _ranger(setup: dict[str, Any]) -> Ranger:
+    """Only the kinds that this rover has take up memory."""
+    name = setup["driver"]
+    ranger: Ranger = getattr(__import__("trundle_board." + name), name).Driver(setup)
+    return ranger
 
 
 class Hardware:
@@ -28,11 +36,7 @@ class Hardware:
         self.motors = Motors(setup["motors"])
         self.panel = Panel(setup["led_pin"], setup["button_pin"])
         self.left, self.right = (Encoder(unit, pins) for unit, pins in enumerate(setup["encoders"]))
-        triggers: dict[int, list[Sonar]] = {}
-        self.rangers: list[Sonar | Infrared] = [
-            Sonar(each, triggers) if "trigger_pin" in each else Infrared(each)
-            for each in setup["sensors"]
-        ]
+        self.rangers = [_ranger(each) if each else Ranger() for each in setup["sensors"]]
         self.gyro = Mpu(*setup["gyro"]) if setup["gyro"] else None
         # Each is pulled to the level for no floor, so that a loose wire stops the rover.
         self._cliffs = [

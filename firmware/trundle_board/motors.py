@@ -20,9 +20,14 @@ class Motors:
     """
 
     def __init__(self, setup: dict[str, Any]) -> None:
-        self._enable = Pin(setup["enable_pin"], Pin.OUT, value=0)
+        self._enables = [Pin(pin, Pin.OUT, value=0) for pin in setup["enable_pins"]]
         # Both inputs of a bridge are PWM: a plain pin would stay high through a soft reset.
-        self._inputs = [PWM(Pin(pin), freq=setup["pwm_hz"], duty_u16=0) for pin in setup["pins"]]
+        self._inputs = [
+            PWM(Pin(pin), freq=setup["pwm_hz"], duty_u16=0) for pin in setup["pwm_pins"]
+        ]
+        self._directions = [
+            (Pin(pin, Pin.OUT, value=0), ahead) for pin, ahead in setup["directions"]
+        ]
         self._timer: Timer | None = None
         self._watchdog: WDT | None = None
         self._deadline = ticks_ms()
@@ -38,7 +43,8 @@ class Motors:
             self._timer = Timer(0)
             self._timer.init(period=_CHECK_MS, callback=self._check_lease)
         self.live = True
-        self._enable.value(1)
+        for pin in self._enables:
+            pin.value(1)
 
     def renew(self, lease_ms: int) -> None:
         self._deadline = ticks_add(ticks_ms(), lease_ms)
@@ -47,11 +53,12 @@ class Motors:
     def power(self, left: int, right: int) -> None:
         """From -FULL_POWER to FULL_POWER; 0 brakes.
 
-        The bridge brakes between pulses too, which makes speed nearly proportional to power.
+        The bridge brakes between pulses too, which makes speed nearly proportional to power. An
+        L298N would coast between pulses on ENA and ENB, so those stay on, and its inputs pulse.
         """
         if self.live:
             self._drive(0, left)
-            self._drive(2, right)
+            self._drive(1, right)
 
     def off(self) -> None:
         self._cut()
@@ -74,17 +81,23 @@ class Motors:
         if self._watchdog:
             self._watchdog.feed()
 
-    def _drive(self, first: int, power: int) -> None:
-        released = _FULL_DUTY - min(abs(power), FULL_POWER) * _FULL_DUTY // FULL_POWER
-        self._inputs[first].duty_u16(released if power < 0 else _FULL_DUTY)
-        self._inputs[first + 1].duty_u16(_FULL_DUTY if power < 0 else released)
+    def _drive(self, side: int, power: int) -> None:
+        duty = min(abs(power), FULL_POWER) * _FULL_DUTY // FULL_POWER
+        if self._directions:
+            pin, ahead = self._directions[side]
+            pin.value(1 - ahead if power < 0 else ahead)
+            self._inputs[side].duty_u16(duty)
+        else:
+            self._inputs[2 * side].duty_u16(_FULL_DUTY - duty if power < 0 else _FULL_DUTY)
+            self._inputs[2 * side + 1].duty_u16(_FULL_DUTY if power < 0 else _FULL_DUTY - duty)
 
     def _check_lease(self, _timer: Timer) -> None:
         if self.live and ticks_diff(ticks_ms(), self._deadline) >= 0:
             self._cut()
 
     def _cut(self) -> None:
-        self._enable.value(0)
         self.live = False
+        for pin in self._enables:
+            pin.value(0)
         for pwm in self._inputs:
             pwm.duty_u16(0)

@@ -30,8 +30,8 @@ def long_blinks(count: int) -> int:
 
 
 class Panel:
-    def __init__(self, led_pin: int, button_pin: int) -> None:
-        self._led = Pin(led_pin, Pin.OUT, value=0)
+    def __init__(self, led_pin: int | None, button_pin: int) -> None:
+        self._led = None if led_pin is None else Pin(led_pin, Pin.OUT, value=0)
         self._button = Pin(button_pin, Pin.IN, Pin.PULL_UP)
         self._pressed_ms = ticks_ms()
         self._timing = False
@@ -55,6 +55,8 @@ class Panel:
         self._timing = self._was_up = False
 
     def show(self, pattern: int) -> None:
+        if not self._led:
+            return
         step = ticks_diff(ticks_ms(), self._pressed_ms) >> _BLINK_SHIFT & (_PATTERN_STEPS - 1)
         if pattern == COUNTDOWN:
             self._led.value(step & 1)

@@ -45,6 +45,7 @@ class Program:
         run, until = self.run, ticks_add(ticks_ms(), int(min(seconds, 86400) * 1000))
         controller.resume(run.brain)
         if goal_mm:
+            run.require_odometry()
             controller.add_goal(run.brain, goal_mm[0], goal_mm[1])
             controller.aim(run.brain, radius_mm, 1 << 29)
         run.go()

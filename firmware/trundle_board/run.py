@@ -57,6 +57,8 @@ class Run:
         self.program, self.places = False, {}
         if order[ORDER.flags] & protocol.AS_BUTTON:
             order = self._as_deployed(order)
+        if order[ORDER.radius_mm] or order[ORDER.flags] & protocol.ON_PLAN:
+            self.require_odometry()
         self._flags, self._last_slot = order[ORDER.flags], order[ORDER.slots]
         memory.prepare(bool(self._flags & protocol.TRIAL))
         if not tethered:
@@ -72,6 +74,10 @@ class Run:
         self.state = protocol.DRIVING
         if not self.program:
             self.go()
+
+    def require_odometry(self) -> None:
+        if not self.brain[parts.WHEELS][speed.CHANNELS]:
+            raise ValueError(protocol.NO_ODOMETRY)
 
     def go(self) -> None:
         """Switch the motors on: at the start, or after a `halt`."""
@@ -113,7 +119,7 @@ class Run:
             if controller.observe(brain, left_counts, right_counts, rate, cliffs):
                 controller.decide(brain)
                 self.log.add(brain, self._elapsed_ms)
-            controller.regulate(brain, left_counts, right_counts)
+            controller.regulate(brain)
         finally:
             micropython.heap_unlock()
 

@@ -41,7 +41,7 @@ POLICY = Kind("policy", _toml_with("lcs"), built_in=("default", "reflex", "rando
 ROVER = Kind(
     "rover file",
     _toml_with("wheels"),
-    built_in=("reference", "home", "eight-sonars"),
+    built_in=("reference", "home", "eight-sonars", "kit"),
     precious=True,
 )
 TRACE = Kind("trace", lambda data: data.startswith(b"t_s,x_m,y_m,heading_deg,action,"))

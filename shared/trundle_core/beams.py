@@ -10,7 +10,8 @@ NONE = const(-1)
 _FITS_MM = const(64)
 _DEEP = const(2)
 
-MOUNT = Fields("ahead_mm left_mm aim narrow_mm")  # a narrow beam sees all that is within so far
+# A narrow beam sees all that is within so far. It is 0 for a wide one, and NONE for a switch.
+MOUNT = Fields("ahead_mm left_mm aim narrow_mm")
 _AHEAD_MM, _LEFT_MM, _AIM, NARROW_MM = const(range(MOUNT.size))
 
 _beam = Layout(MOUNT.size)
@@ -56,7 +57,7 @@ def note(beams: ptr32, senses: ptr32, pose: ptr32, frame: ptr32, wanted: bool) -
         reading_mm = senses[sensing.fresh_index(sensor)]
         senses[sensing.fresh_index(sensor)] = sensing.DEAD
         at = sensor * FIELDS
-        if not wanted or reading_mm < 0:
+        if not wanted or reading_mm < 0 or beams[at + NARROW_MM] == NONE:
             continue
         if reading_mm < sensing.FAR_MM or beams[at + NARROW_MM] > 0:
             beams[at + READING_MM] = reading_mm

@@ -5,10 +5,11 @@
     every sensing.SLOT_MS, until brain[STATUS][ENDED] is set:
         for each sensor in sensing.due(brain[SENSES]): sensing.record(brain[SENSES], ...)
         if observe(brain, left_counts, right_counts, rate, cliffs): decide(brain)
-        regulate(brain, left_counts, right_counts), and give each motor its `speed.power`
+        regulate(brain), and give each motor its `speed.power`
         think(brain)
 
-The fast simulator leaves out `regulate`, and takes the wheels to `left_mm_s` and `right_mm_s`.
+The fast simulator takes the wheels to `left_mm_s` and `right_mm_s`. It needs `regulate` only
+for encoders that give no direction.
 
 Nothing allocates after `create`.
 """
@@ -32,6 +33,7 @@ from . import (
     pilot,
     plan,
     prior,
+    protocol,
     reflex,
     retrace,
     rng,
@@ -90,12 +92,12 @@ def create(setup: dict[str, Any]) -> Brain:
         gyro.create(**setup["gyro"]),
         retrace.create(),
         stuck.create(),
+        speed.create(**setup["speed"]),
         footprints.create(),
         rules,
         trail.create(),
         prior.create(),
         pilot.create(),
-        speed.create(**setup["speed"]),
         tour.create(),
         errand.create(),
         plan.create_frame(),
@@ -201,11 +203,13 @@ def observe(brain: Brain, left_counts: int, right_counts: int, rate: int, cliffs
     """
     status, senses = brain[STATUS], brain[SENSES]
     pose, way = brain[POSE], brain[WAY_BACK]
-    senses[sensing.CLIFFS] = cliffs
+    senses[sensing.CLIFFS] = cliffs | sensing.bumps(senses)
+    left_counts = speed.count(brain[WHEELS], speed.LEFT, left_counts)
+    right_counts = speed.count(brain[WHEELS], speed.RIGHT, right_counts)
     turned = odometry.update(pose, left_counts, right_counts)
     if brain[GYRO][gyro.STATE]:
         gyro.zero(brain[GYRO], rate, 0 if left_counts or right_counts or cliffs else 1)
-        odometry.correct(pose, gyro.correction(brain[GYRO], rate, pose[odometry.TURNED]))
+        turned = _heed_gyro(brain, rate, turned)
     askew = retrace.note(way, pose)
     if status[WAITING]:
         if status[WAITING] > 1 or brain[GYRO][gyro.STATE] != gyro.ZEROING:
@@ -223,10 +227,26 @@ def observe(brain: Brain, left_counts: int, right_counts: int, rate: int, cliffs
     return complete or (senses[sensing.ALARMS] != 0 and status[LAYER] != actions.REFLEX)
 
 
+@hot
+def _heed_gyro(brain: Brain, rate: int, turned: int) -> int:
+    """Correct the heading, and return the turn to steer by.
+
+    With no encoders nothing else can tell a turn, or show that a wheel has jammed.
+    """
+    pose, state = brain[POSE], brain[GYRO]
+    corrected = odometry.correct(pose, gyro.correction(state, rate, pose[odometry.TURNED]))
+    if not brain[WHEELS][speed.CHANNELS]:
+        if gyro.failed(state):
+            brain[STATUS][ENDED] = protocol.DEAD_SENSOR
+        elif state[gyro.STATE] == gyro.DISAGREED:
+            brain[STATUS][ENDED] = protocol.STALLED
+    return corrected if state[gyro.TRUST] == gyro.LEADING else turned
+
+
 @jit
-def regulate(brain: Brain, left_counts: int, right_counts: int) -> None:
-    left = speed.regulate(brain[WHEELS], speed.LEFT, left_mm_s(brain), left_counts)
-    if speed.regulate(brain[WHEELS], speed.RIGHT, right_mm_s(brain), right_counts) or left:
+def regulate(brain: Brain) -> None:
+    left = speed.regulate(brain[WHEELS], speed.LEFT, left_mm_s(brain))
+    if speed.regulate(brain[WHEELS], speed.RIGHT, right_mm_s(brain)) or left:
         brain[STATUS][STALLED] = 1
 
 

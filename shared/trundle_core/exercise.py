@@ -75,7 +75,7 @@ def next_decision(brain: Brain, scene: ptr32) -> int:
         deciding = controller.observe(brain, left, right, rate, cliffs)
         if deciding:
             controller.decide(brain)
-        controller.regulate(brain, left, right)
+        controller.regulate(brain)
         controller.think(brain)
         if deciding:
             return controller.decision(brain)

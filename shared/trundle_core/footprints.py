@@ -17,12 +17,7 @@ _CELLS = const(_SIDE * _SIDE)
 _DEEPEST = const(20)  # one cell fades by one at each decision, so a print lasts ten minutes
 _NEAR_MM = const(600)  # it looks at the cells so far off, and twice as far
 _ASIDE = const(TURN // 8)
-_SHUT = const(2 * _DEEPEST)
-
-# The sensors that must read very far for a way to be open: to the right, ahead, and to the left.
-_RIGHT_OPEN = const(sensing.very_far(4) | sensing.very_far(6))
-_AHEAD_OPEN = const(sensing.very_far(2) | sensing.very_far(5))
-_LEFT_OPEN = const(sensing.very_far(1) | sensing.very_far(3))
+_WORTH_A_TURN = const(4)  # by so much must the prints to one side be fainter
 
 _array = Layout()
 CURIOUS = _array.word()  # the policy's switch
@@ -57,23 +52,25 @@ def tread(prints: ptr8, pose: ptr32) -> int:
 
 
 @micropython.viper
-def freshest(prints: ptr8, pose: ptr32, state: int) -> int:
-    """The action that leads to the faintest prints by an open way. Ahead wins a tie."""
+def freshest(prints: ptr8, pose: ptr32, senses: ptr32) -> int:
+    """The action that leads to the faintest prints.
+
+    It turns only toward a side whose sensors all read very far.
+    """
     best = AHEAD
-    least = 2 * _SHUT
+    least = 3 * _DEEPEST
     for side in range(-1, 2):
-        needed = _RIGHT_OPEN if side < 0 else _LEFT_OPEN if side else _AHEAD_OPEN
-        depth = _SHUT
-        if state & needed == needed:
-            angle = (odometry.heading(pose) + side * _ASIDE) & (TURN - 1)
-            dx = _NEAR_MM * odometry.cosine(pose, angle) >> SINE_BITS
-            dy = _NEAR_MM * odometry.sine(pose, angle) >> SINE_BITS
-            x_mm = odometry.x_mm(pose) + dx
-            y_mm = odometry.y_mm(pose) + dy
-            depth = (prints[_cell(x_mm, y_mm)] & 0xFF) + (
-                prints[_cell(x_mm + dx, y_mm + dy)] & 0xFF
-            )
-        if depth - int(side == 0) < least:
+        needed = senses[sensing.WAYS + int(side > 0)] if side else 0
+        if senses[sensing.STATE] & needed != needed:
+            continue
+        angle = (odometry.heading(pose) + side * _ASIDE) & (TURN - 1)
+        dx = _NEAR_MM * odometry.cosine(pose, angle) >> SINE_BITS
+        dy = _NEAR_MM * odometry.sine(pose, angle) >> SINE_BITS
+        x_mm = odometry.x_mm(pose) + dx
+        y_mm = odometry.y_mm(pose) + dy
+        depth = (prints[_cell(x_mm, y_mm)] & 0xFF) + (prints[_cell(x_mm + dx, y_mm + dy)] & 0xFF)
+        depth += _WORTH_A_TURN if side else 0
+        if depth < least:
             least = depth
             best = RIGHT30 if side < 0 else LEFT30 if side else AHEAD
     return best

@@ -8,7 +8,7 @@ odometry's fine ones, and rates are the gyro's own counts.
 from . import fixed
 from .declare import Layout, const, ptr32
 from .fixed import clamp, magnitude
-from .native import jit, micropython, words
+from .native import inline, jit, micropython, words
 from .odometry import FINE_TURN
 
 NO_RATE = const(1 << 16)  # in place of a reading
@@ -22,20 +22,27 @@ IN_USE = _states.named("in use")
 DISAGREED = _states.named("at odds with the wheels")
 STATES = _states.names
 
+# Beside fine encoders, they end each turn. Beside others it does, and may differ from them more.
+CHECKED, LEADING = const(range(2))
+
 _REST_BITS = const(5)  # a zero is the mean of 32 readings
 _REST_SLOTS = const(1 << _REST_BITS)
 _STILL = const(64)  # those differ by less: about 1 degree a second
 _PATIENCE_SLOTS = const(130)  # a run begins without a zero after so long
 _FROZEN = const(2)  # a reading repeated so often is not believed
+_DEAD = const(12)
 
 # The two may differ by an eighth of a turn's angle, and by 3 degrees a second. The rest is doubt.
 _SLIP_SHIFT = const(3)
 _VEER = const(FINE_TURN // 4000)
+_LOOSE_SLIP_SHIFT = const(1)  # if it leads: by a half, and 70 degrees a second
+_LOOSE_VEER = const(FINE_TURN // 170)
 _MOST_DOUBT = const(FINE_TURN // 30)
 _MOST_UNDONE = const(FINE_TURN // 2)
 
 _array = Layout()
 _SCALE = _array.word()
+TRUST = _array.word()
 STATE = _array.word()
 _ZERO = _array.word()  # the sum of a rest's readings
 _WAITED = _array.word()
@@ -49,11 +56,16 @@ _DOUBT = _array.word()
 _DOUBTED = _array.word()  # the corrections made since there was no doubt
 
 
-def create(scale: int) -> ptr32:
+def create(scale: int, trust: int) -> ptr32:
     """`scale` is the angle that a count turns in a slot, or 0 if there is no gyro."""
     gyro = words(_array.size)
-    gyro[_SCALE] = scale
+    gyro[_SCALE], gyro[TRUST] = scale, trust
     return gyro
+
+
+@inline
+def failed(gyro: ptr32) -> bool:
+    return gyro[STATE] == UNZEROED or gyro[_REPEATS] == _DEAD
 
 
 @jit
@@ -92,10 +104,10 @@ def zero(gyro: ptr32, rate: int, resting: int) -> int:
 @micropython.viper
 def correction(gyro: ptr32, rate: int, turned: int) -> int:
     """What to add to the heading, after a slot in which the encoders have `turned`."""
-    repeats = gyro[_REPEATS] + int(gyro[_REPEATS] < _FROZEN) if rate == gyro[_LAST] else 0
+    repeats = gyro[_REPEATS] + int(gyro[_REPEATS] < _DEAD) if rate == gyro[_LAST] else 0
     gyro[_REPEATS] = repeats
     gyro[_LAST] = rate
-    if gyro[STATE] != IN_USE or rate == NO_RATE or repeats == _FROZEN:
+    if gyro[STATE] != IN_USE or rate == NO_RATE or repeats >= _FROZEN:
         return 0
     rate = (rate << _REST_BITS) - gyro[_ZERO]
     swept = (rate >> _REST_BITS) * gyro[_SCALE]
@@ -103,6 +115,8 @@ def correction(gyro: ptr32, rate: int, turned: int) -> int:
     extra = (swept >> SCALE_BITS) - turned
 
     allowed = _VEER + (magnitude(turned) >> _SLIP_SHIFT)
+    if gyro[TRUST] == LEADING:
+        allowed = _LOOSE_VEER + (magnitude(turned) >> _LOOSE_SLIP_SHIFT)
     doubt = gyro[_DOUBT] + extra
     doubt -= clamp(doubt, 0 - allowed, allowed)
     gyro[_DOUBT] = doubt

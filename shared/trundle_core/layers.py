@@ -71,7 +71,8 @@ def lcs_acts(brain: Brain) -> None:
         lcs_votes(brain)
         return
     state, r = brain[SENSES][sensing.STATE], sensing.reinforcement(brain[SENSES])
-    _follow_rules(brain, lcs_learning.explore(brain[RULES], brain[RANDOM], state, r))
+    testable = brain[SENSES][sensing.TESTABLE]
+    _follow_rules(brain, lcs_learning.explore(brain[RULES], brain[RANDOM], state, r, testable))
 
 
 @hot
@@ -86,7 +87,7 @@ def _follow_rules(brain: Brain, action: int) -> None:
     if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
         footprints.tread(prints, pose)
         if not brain[RULES][lcs.MATCHED]:
-            action = footprints.freshest(prints, pose, brain[SENSES][sensing.STATE])
+            action = footprints.freshest(prints, pose, brain[SENSES])
     _begin(brain, action, actions.LCS)
 
 

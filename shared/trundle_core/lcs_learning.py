@@ -12,7 +12,6 @@ _CLEAR_AHEAD = const(717)  # r above 0.7: a covering rule goes ahead
 _SHARE_BITS = const(12)  # of a vote's share of all the votes
 _LARGEST_TOTAL = const(1 << 29 - _SHARE_BITS)
 _WEAKNESS = const(1 << 21)  # over a strength, it is the rule's chance of being replaced
-_STATE_MASK = const(0xFFFF)
 
 
 @micropython.viper
@@ -100,12 +99,12 @@ def make_room(rules: ptr32, chance: int) -> int:
 
 
 @jit
-def cover(rules: ptr32, random: ptr32, state: int, r: int) -> int:
+def cover(rules: ptr32, random: ptr32, state: int, r: int, testable: int) -> int:
     """Make a rule for a state that none matches, as all of M, and return its action.
 
-    A quarter of its positions become #.
+    A quarter of its positions become #, as do all that are not `testable`.
     """
-    care = (rng.draw(random) | rng.draw(random) >> 8) & _STATE_MASK
+    care = (rng.draw(random) | rng.draw(random) >> 8) & testable
     action = AHEAD if r > _CLEAR_AHEAD else _other_action(AHEAD, random)
     number = make_room(rules, rng.draw(random))
     strength = rules[lcs.place_of(number) + STRENGTH]
@@ -116,7 +115,7 @@ def cover(rules: ptr32, random: ptr32, state: int, r: int) -> int:
 
 
 @jit
-def explore(rules: ptr32, random: ptr32, state: int, r: int) -> int:
+def explore(rules: ptr32, random: ptr32, state: int, r: int, testable: int) -> int:
     """Credit the last action with the reinforcement that followed it, and select the next."""
     if rules[LCS.credit] == BLAME:
         action = lcs.choose(rules, state)
@@ -130,7 +129,7 @@ def explore(rules: ptr32, random: ptr32, state: int, r: int) -> int:
         if rules[LCS.selection] != GREEDY:
             action = sample(rules, action, rng.draw(random))
     else:
-        action = cover(rules, random, state, r)
+        action = cover(rules, random, state, r, testable)
     rules[lcs.CHOSEN] = action
     return action
 

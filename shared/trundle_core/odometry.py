@@ -105,8 +105,9 @@ def update(pose: ptr32, left: int, right: int) -> int:
 
 @micropython.viper
 def correct(pose: ptr32, fine_angle: int) -> int:
+    """After `update`. Return the angle turned in it, with this added."""
     pose[_HEADING] = (pose[_HEADING] + fine_angle) & _HEADING_MASK
-    return 0
+    return rounded_shift(pose[TURNED] + fine_angle, _FINE)
 
 
 @micropython.viper

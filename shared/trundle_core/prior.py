@@ -15,6 +15,7 @@ from .plane import DEGREE, HALF_TURN
 SECTORS = const(5)
 
 _CENTRE = const(2)
+_CROSSING = const(0b11000)  # the centre's sensors
 _FULL_BITS = const(8)
 _FULL = const(1 << _FULL_BITS)
 
@@ -82,7 +83,8 @@ def reset(steering: ptr32) -> None:
 def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
     """Make five sectors of eight sensors, and return the nearest range of all.
 
-    Each outer sector has one sensor, and each of the others the nearer of two.
+    Each outer sector has one sensor, and each of the others the nearer of two. On a rover with
+    neither of the centre's, their neighbours serve.
     """
     nearest_mm = sensing.FAR_MM
     sensor = 0
@@ -92,6 +94,8 @@ def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
         if 0 < sector < SECTORS - 1:
             range_mm = min(range_mm, sensing.range_mm(senses, sensor))
             sensor += 1
+        if sector == _CENTRE and not senses[sensing.FITTED] & _CROSSING:
+            range_mm = min(sensing.range_mm(senses, sensor - 3), sensing.range_mm(senses, sensor))
         fuzzify(steering, sector, range_mm, travel_mm)
         nearest_mm = min(nearest_mm, range_mm)
     return nearest_mm

@@ -62,6 +62,8 @@ FULL_POWER = const(1000)
 SONAR_US_PER_M = const(5800)
 SWEPT_WRAP = const(1 << 29)  # of the gyro's counts times milliseconds
 
+NO_ODOMETRY = const("with no encoders it cannot tell how far it goes, so it takes no goal or plan")
+
 # A deploy puts these on a board, if it is given them.
 PLAN_FILE = const("/plan.bin")
 PROGRAM_FILE = const("/trundle_program.py")

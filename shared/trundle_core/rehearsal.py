@@ -46,7 +46,7 @@ def feed(brain: Brain, slot: Sequence[int], floor: Sequence[int]) -> bool:
     )
     if deciding:
         controller.decide(brain)
-    controller.regulate(brain, left_counts, right_counts)
+    controller.regulate(brain)
     controller.think(brain)
     return deciding
 

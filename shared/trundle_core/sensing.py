@@ -6,7 +6,7 @@ sensor 0 the highest: 0 very close, 1 close, 2 far, 3 very far.
 
 from collections.abc import Sequence
 
-from .declare import Layout, const, ptr32
+from .declare import Fields, Layout, const, ptr32
 from .fixed import clamp
 from .native import inline, jit, micropython, words
 from .settings import ONE
@@ -27,15 +27,15 @@ _FRONT_SENSORS = const(4)
 _GRADES = const(27)  # the paper's m
 _MAX_SWEEP_SLOTS = const(16)
 _EVERY_SENSOR = const((1 << SENSORS) - 1)
-_ALL_VERY_FAR = const((1 << 2 * SENSORS) - 1)
+ALL_VERY_FAR = const((1 << 2 * SENSORS) - 1)
 
-_sensor = Layout()
+# Up to `sure_mm`, a sensor seldom misses what is there. Its side is 1 for left, -1 or 0.
+SENSOR = Fields("recess_mm filtered reflex_mm sure_mm side")
+_RECESS, _FILTERED, _REFLEX, _SURE, _SIDE = const(range(SENSOR.size))
+
+_sensor = Layout(SENSOR.size)
 _RANGE = _sensor.word()
 _LAST = _sensor.word()
-_RECESS = _sensor.word()
-_FILTERED = _sensor.word()
-_REFLEX = _sensor.word()
-_SURE = _sensor.word()  # up to this range, it seldom misses what is there
 _LEVELS = _sensor.word(THRESHOLDS)
 _FRESH = _sensor.word()  # the reading as it came, until `beams` has taken it
 _QUIET = _sensor.word()  # it has been read, and saw nothing
@@ -45,7 +45,11 @@ _array = Layout()
 STATE = _array.word()
 ALARMS = _array.word()  # a bit for each sensor nearer than its reflex range
 BLIND = _array.word()  # a bit for each sensor that is dead or still unread
-CLIFFS = _array.word()  # a bit for each cliff sensor that sees no floor; the caller sets it
+CLIFFS = _array.word()  # a bit for each side that has no floor or is bumped; the caller sets it
+FITTED = _array.word()  # a bit for each sensor that the rover has; the others stay very far
+TESTABLE = _array.word()  # and their bits of the state
+WAYS = _array.word(2)  # the state's bits for the sensors that look half right, and half left
+_BUMPERS = _array.word(2)  # a bit for each on the left, and for each on the right
 SWEEP_SLOTS = _array.word()
 _SLOT = _array.word()
 _SCHEDULE = _array.word(_MAX_SWEEP_SLOTS)  # for each slot of a sweep, a bit for each sensor to read
@@ -58,22 +62,20 @@ def _row(sensor: int) -> int:
 
 
 def create(
-    schedule: list[int],
-    recess_mm: list[int],
-    filtered: list[int],
-    reflex_mm: list[int],
-    sure_mm: list[int],
+    schedule: list[int], sensors: list[list[int]], ways: list[int], bumpers: list[int]
 ) -> ptr32:
+    """`sensors` has a SENSOR for each of the eight. The rover lacks any that is never due."""
     senses = words(_array.size)
     senses[SWEEP_SLOTS] = len(schedule)
     for slot, due_bits in enumerate(schedule):
         senses[_SCHEDULE + slot] = due_bits
-    for sensor in range(SENSORS):
-        at = _row(sensor)
-        senses[at + _RECESS] = recess_mm[sensor]
-        senses[at + _FILTERED] = filtered[sensor]
-        senses[at + _REFLEX] = reflex_mm[sensor]
-        senses[at + _SURE] = sure_mm[sensor]
+        senses[FITTED] |= due_bits
+    for at, bits in enumerate(ways + bumpers):
+        senses[WAYS + at] = bits
+    for sensor, fields in enumerate(sensors):
+        senses[TESTABLE] |= very_far(sensor) * (senses[FITTED] >> sensor & 1)
+        for field, value in enumerate(fields):
+            senses[_row(sensor) + field] = value
     return senses
 
 
@@ -99,10 +101,10 @@ def levels(senses: ptr32) -> list[int]:
 
 @micropython.viper
 def forget(senses: ptr32) -> int:
-    senses[STATE] = _ALL_VERY_FAR
+    senses[STATE] = ALL_VERY_FAR
     senses[ALARMS] = 0
     senses[CLIFFS] = 0
-    senses[BLIND] = _EVERY_SENSOR
+    senses[BLIND] = senses[FITTED]
     senses[_SLOT] = 0
     for sensor in range(SENSORS):
         senses[_row(sensor) + _RANGE] = FAR_MM
@@ -147,7 +149,7 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
         + int(nearest_mm >= senses[at + _LEVELS + 2])
     )
     shift = 2 * (SENSORS - 1 - sensor)
-    senses[STATE] = senses[STATE] & (_ALL_VERY_FAR ^ very_far(sensor)) | level << shift
+    senses[STATE] = senses[STATE] & (ALL_VERY_FAR ^ very_far(sensor)) | level << shift
     senses[ALARMS] = senses[ALARMS] & others | int(nearest_mm < senses[at + _REFLEX]) << sensor
     return nearest_mm
 
@@ -156,8 +158,9 @@ def record(senses: ptr32, sensor: int, reading_mm: int) -> int:
 def impose(senses: ptr32, sensor: int, from_body_mm: int) -> None:
     """Take a range as a log holds it: from the body, and already filtered."""
     at = _row(sensor)
-    senses[at + _LAST] = FAR_MM
-    record(senses, sensor, from_body_mm + senses[at + _RECESS])
+    if senses[FITTED] >> sensor & 1:
+        senses[at + _LAST] = FAR_MM
+        record(senses, sensor, from_body_mm + senses[at + _RECESS])
 
 
 @inline
@@ -181,13 +184,20 @@ def reach_mm(senses: ptr32, sensor: int) -> int:
     return senses[_row(sensor) + _SURE]
 
 
+@inline
+def bumps(senses: ptr32) -> int:
+    """As CLIFFS: both call for backing off before it turns."""
+    return (LEFT_CLIFF if senses[ALARMS] & senses[_BUMPERS] else 0) | (
+        RIGHT_CLIFF if senses[ALARMS] & senses[_BUMPERS + 1] else 0
+    )
+
+
 @micropython.viper
 def leftward_mm(senses: ptr32) -> int:
-    """How much more room the four left-looking sensors see than the four right-looking ones."""
+    """How much more room the left-looking sensors see than the right-looking ones."""
     balance = 0
-    for left in range(SENSORS // 2):
-        balance += range_mm(senses, left)
-        balance -= range_mm(senses, SENSORS - 1 - left)
+    for sensor in range(SENSORS):
+        balance += senses[_row(sensor) + _SIDE] * (range_mm(senses, sensor) - FAR_MM)
     return balance
 
 

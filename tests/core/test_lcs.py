@@ -83,7 +83,7 @@ def test_each_credit_step_is_within_two_hundredths_of_a_strength(kind, seed):
     previous = []
     for _ in range(15):
         state, r = chance.getrandbits(16), chance.randint(0, 1024)
-        action = lcs_learning.explore(engine, generator, state, 0)
+        action = lcs_learning.explore(engine, generator, state, 0, 0xFFFF)
         before = policy_of(brain)
         population = classifiers(before.rules)
         shared = None if kind == PER_RULE else before.learning.shared_baseline / 1024
@@ -108,7 +108,7 @@ def test_covering_adds_a_matching_rule_of_mean_strength():
     for seed in range(200):
         r = seed % 2 * 1024
         brain, engine, generator = started(unmatched, seed)
-        action = lcs_learning.explore(engine, generator, 0xABCD, r)
+        action = lcs_learning.explore(engine, generator, 0xABCD, r, 0xFFFF)
         new = policy_of(brain).rules[2]
         assert (new.value, new.action, new.strength, new.baseline) == (
             0xABCD & new.care,
@@ -134,7 +134,7 @@ def test_a_full_population_gives_up_rules_in_inverse_proportion_to_strength():
 def test_failure_gives_the_action_set_other_actions_and_less_strength():
     rules = [Rule(0, 0, 1, 9000, 900), Rule(0, 0, 1, 9000, 900), Rule(0, 0, 3, 10)]
     brain, engine, generator = started(rules, selection=GREEDY)
-    assert lcs_learning.explore(engine, generator, 0, 0) == 1
+    assert lcs_learning.explore(engine, generator, 0, 0, 0xFFFF) == 1
     lcs_learning.fail(engine, generator)
     *acted, other = policy_of(brain).rules
     assert all(rule.action != 1 and rule.strength < 7200 for rule in acted)
@@ -146,7 +146,7 @@ def test_strengths_stay_in_range_however_long_they_rise_or_fall(r):
     rules = [Rule(0, 0, 0, 500_000), Rule(0, 0, 0, 500_000)]
     brain, engine, generator = started(rules, baseline_kind=FIXED, eta=512)
     for _ in range(500):
-        lcs_learning.explore(engine, generator, 0, r)
+        lcs_learning.explore(engine, generator, 0, r, 0xFFFF)
         first, second = policy_of(brain).rules
         assert 1 <= first.strength == second.strength <= lcs.MAX_STRENGTH
 

@@ -1,20 +1,13 @@
 """Rover files with a few things changed."""
 
-import tomlkit
-
+from trundle.rover.edits import edited
 from trundle.rover.file import parse_rover, rover_path
 
 
 def rover_text(changes, base=None):
     """`changes` maps dotted keys to new values."""
-    document = tomlkit.parse(rover_path(base).read_text())
-    for dotted, value in changes.items():
-        *tables, key = dotted.split(".")
-        table = document
-        for name in tables:
-            table = table[name]
-        table[key] = value
-    return tomlkit.dumps(document)
+    places = {tuple(dotted.split(".")): value for dotted, value in changes.items()}
+    return edited(rover_path(base).read_text(), places)
 
 
 def rover_with(changes, base=None):

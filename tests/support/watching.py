@@ -7,9 +7,8 @@ from trundle_core import protocol
 
 def motor_outputs(world):
     motors = world.circuit.rover.motors
-    return [
-        world.circuit.duties[p] for p in (motors.enable_pin, *motors.left_pins, *motors.right_pins)
-    ]
+    directions = {*motors.left_pins, *motors.right_pins} if motors.has_direction_pins else ()
+    return [world.circuit.duties[pin] for pin in motors.pins if pin not in directions]
 
 
 def set_going(board, seconds=0.5):

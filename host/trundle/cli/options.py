@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MAX_SECONDS = 36_000
 
 GROUND_HELP = "A built-in name, track:N, room:N-M, home:N, a .toml, a ROS map's .yaml or a drawing."
+ROVER_HELP = "A rover file, `reference`, `home`, `kit` or `eight-sonars`."
 
 
 def finite(number: float | None) -> float | None:
@@ -27,9 +28,7 @@ PolicyName = Annotated[
     str, Argument(metavar="POLICY", help="A policy file, `default`, or `reflex` for no rules.")
 ]
 GroundName = Annotated[str, Argument(metavar="GROUND", help=GROUND_HELP)]
-RoverName = Annotated[
-    str | None, Option(metavar="FILE", help="A rover file, `reference`, `home` or `eight-sonars`.")
-]
+RoverName = Annotated[str | None, Option(metavar="FILE", help=ROVER_HELP)]
 NoiseName = Annotated[
     str, Option(metavar="NAME", help="`typical`, `rough`, `ideal`, or a TOML file of errors.")
 ]

@@ -98,6 +98,9 @@ class Person:
         _wait(f"Roll it round to the left, on the spot, exactly {turns} whole turns")
 
     def hold_wall(self, sensor: str, metres: float) -> None:
+        if metres < 0.005:
+            _wait(f"Stand a box so that it keeps {sensor} pressed")
+            return
         _wait(f"Stand a flat box squarely {metres * 100:.0f} cm from the face of {sensor}")
 
 

@@ -124,8 +124,7 @@ def build(march: str | None, identity: Identity, virtual: bool) -> Bundle:
         "core": core_setup(rover),
         "hardware": None if bench else hardware_setup(rover),
     }
-    motors = rover.motors
-    pins = () if bench else (motors.enable_pin, *motors.left_pins, *motors.right_pins)
+    pins = () if bench else tuple(rover.motors.pins)
     return Bundle(
         {
             **compiled_modules(march, virtual),

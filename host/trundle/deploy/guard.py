@@ -4,13 +4,12 @@ import logging
 from functools import cache
 
 from trundle import interrupts
-from trundle.errors import InputError
 from trundle.grounds.generated import by_turns
 from trundle.link import archive
 from trundle.link.board import Board
 from trundle.policy import Policy
 from trundle.rover import Rover
-from trundle.rover.hazards import hazards
+from trundle.rover.hazards import Unsafe, check_safe
 from trundle.sim.evaluate import evaluate
 from trundle.sim.exam import Exam
 
@@ -23,17 +22,8 @@ _grounds = cache(by_turns)
 _log = logging.getLogger(__name__)
 
 
-class Unsafe(InputError):  # noqa: N818
-    """The rover would run into things."""
-
-
-def check_rover(rover: Rover) -> None:
-    if faults := list(hazards(rover)):
-        raise Unsafe(f"the rover is not safe to drive: {' | '.join(faults)}")
-
-
 def check_pair(policy: Policy, rover: Rover) -> None:
-    check_rover(rover)
+    check_safe(rover)
     runs = evaluate(policy, _grounds(_GROUNDS_OF_A_KIND, _STREAM), runs=_RUNS_ON_EACH, rover=rover)
     if (contacts := sum(run.crashed for run in runs)) > _MOST_CONTACTS * len(runs):
         raise Unsafe(

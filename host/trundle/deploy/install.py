@@ -17,7 +17,7 @@ from trundle.deploy.bundle import (
     build,
     fingerprint,
 )
-from trundle.deploy.guard import check_pair, check_rover, guard
+from trundle.deploy.guard import check_pair, guard
 from trundle.deploy.identity import check_name, identities, next_identity
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.deploy.remote import Survey, mpremote, survey
@@ -29,6 +29,7 @@ from trundle.policy import Policy
 from trundle.policy.brain import from_image
 from trundle.rover import Rover, load_rover
 from trundle.rover.file import read_rover_text
+from trundle.rover.hazards import check_safe
 from trundle.rover.wiring import CHIPS
 from trundle_core.protocol import PLAN_FILE, PROGRAM_FILE
 
@@ -49,7 +50,7 @@ class Deployment:
 
 def deploy(
     port: Port,
-    policy: Policy | None,
+    policy: Policy | Callable[[Rover], Policy] | None,
     rover: str | Path | None = None,
     name: str | None = None,
     bench: bool | None = None,
@@ -58,7 +59,8 @@ def deploy(
 ) -> Deployment:
     """Whichever of the policy, the rover file, the name and `bench` is None stays as it is.
 
-    A rover and a policy that would crash are refused, unless `unsafe`. `extras` is given the rover.
+    A rover and a policy that would crash are refused, unless `unsafe`. `extras` is given the rover,
+    and so is a `policy` that depends on it.
     """
     check_name(name)
     load_rover(rover)
@@ -68,6 +70,7 @@ def deploy(
     try:
         bench = bench if CHIPS[found.chip].counts_pulses else True
         identity = next_identity(found, read_rover_text(rover) if rover else None, name, bench)
+        policy = policy(identity.description()) if callable(policy) else policy
         if not identity.bench:
             _check_chip(port.name, found, identity)
             if not unsafe:
@@ -116,7 +119,7 @@ def _check_safety(found: Survey, identity: Identity, policy: Policy | None) -> N
     with suppress(KeyError, ValueError):
         policy = policy or from_image(found.contents["/policy.bin"])
     if policy is None:
-        check_rover(identity.description())
+        check_safe(identity.description())
     else:
         check_pair(policy, identity.description())
 

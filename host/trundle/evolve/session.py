@@ -15,13 +15,13 @@ from typing import Literal
 import numpy as np
 
 from trundle import files, interrupts, outputs, published
-from trundle.deploy.guard import Unsafe
 from trundle.errors import InputError
 from trundle.evolve.breeders import Breeder
 from trundle.evolve.trials import Tester, Trial
 from trundle.link.board import Board
 from trundle.link.orders import Order
 from trundle.policy import Policy, policy_text
+from trundle.rover.hazards import Unsafe
 from trundle.sim.exam import Exam
 from trundle_core import parts
 

@@ -132,8 +132,7 @@ def _grades(policy: Policy, rules: ptr32, trace: Trace) -> Iterator[tuple[list[i
         for offsets_mm in (places_mm - policy.route.goal_mm).tolist():
             yield [fsl.grade_place(rules, offset_mm) for offset_mm in offsets_mm], fsl.PLACE_SETS
         return
-    plain = [0] * sensing.SENSORS
-    senses, steering = sensing.create([0], plain, plain, plain, plain), prior.create()
+    senses, steering = sensing.create([0xFF], sensors=[], ways=[], bumpers=[]), prior.create()
     sensing.forget(senses)
     travels_mm = np.hypot(*np.diff(places_mm, axis=0, prepend=places_mm[:1]).T).astype(np.int64)
     for ranges_mm, travel_mm in zip(trace["ranges_mm"][1:].tolist(), travels_mm, strict=False):

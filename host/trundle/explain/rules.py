@@ -161,8 +161,8 @@ def decide(policy: Policy, rover: Rover, ranges_m: Sequence[float]) -> Decision:
     brain = plain_brain(policy, rover)
     senses, status = brain[parts.SENSES], brain[parts.STATUS]
     controller.start(brain, 0, 0)
-    for number, (sensor, range_m) in enumerate(zip(rover.sensors.values(), ranges_m, strict=True)):
-        sensing.record(senses, number, round((range_m + sensor.recess_m) * 1000))
+    for number, range_m in enumerate(ranges_m):
+        sensing.impose(senses, number, round(range_m * 1000))
     controller.decide(brain)
     state = int(senses[sensing.STATE])
     cast = ballots(policy, np.array([state]))

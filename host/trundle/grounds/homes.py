@@ -19,6 +19,7 @@ ROOM_NAMES = ("kitchen", "bedroom", "lounge", "study", "bathroom", "hall", "nurs
 
 _WALL_M = 0.12
 _PIXEL_M = 0.05
+_MOST_SHRUNK = 0.7
 _NARROWEST_ROOM_M = 2.3
 _FEWEST_ROOMS = 5  # so every home has the first four names
 _SPARE_DOORS = 0.4  # the chance of a door between rooms that are joined already
@@ -106,13 +107,17 @@ def _divided(
 
 
 def scanned(home: Ground, random: np.random.Generator) -> Ground:
-    """As a robot's map would have it: askew, in pixels, and with a ragged blot for each leg."""
+    """As a robot's map would have it: askew, in pixels, and with a ragged blot for each leg.
+
+    It is shrunk too, since real homes are more cramped than generated ones.
+    """
     blots = shapely.buffer(
         shapely.points(home.posts[:, :2]), random.uniform(0.03, 0.1, len(home.posts)), quad_segs=1
     )
     floor = affinity.rotate(
         home.floor - shapely.union_all(blots), random.uniform(0, 90), origin=(0, 0)
     )
+    floor = affinity.scale(floor, *[random.uniform(_MOST_SHRUNK, 1)] * 2)
     left, bottom, right, top = floor.bounds
     x, y = np.meshgrid(np.arange(left, right, _PIXEL_M), np.arange(bottom, top, _PIXEL_M))
     free = shapely.contains_xy(floor, *random.normal([x, y], _PIXEL_M / 4))

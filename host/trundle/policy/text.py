@@ -1,5 +1,7 @@
 """The policy file: TOML to edit by hand, with one canonical form."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -8,18 +10,20 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from trundle import files, outputs
 from trundle.files import Table, one_of, versions_up_to
 from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
+from trundle.policy.fitting import fitted
 from trundle.policy.home_text import HomeTable, home_lines
 from trundle.policy.model import STEADY_LEARNING, Policy, Route, Rule
 from trundle.policy.route_text import RouteTable, route_lines
 from trundle.policy.settings_text import decimals, fraction_text, given_in, settings_lines, table_of
+from trundle.rover import Rover, load_rover
 from trundle.rover.description import SENSOR_NAMES, SensorName, every_sensor
 from trundle.spelling import unknown
 from trundle_core import actions, lcs, sensing
 from trundle_core.settings import MAX_RULES, ONE, Learning, RouteLearning
 
-DEFAULT_PATH = Path(__file__).parent / "default.toml"
 RULE_ACTION_NAMES = actions.ACTION_NAMES[: actions.RULE_ACTIONS]
 
+_DEFAULTS = Path(__file__).with_name("defaults")  # each is named for its built-in rover
 _CURIOUS = "curious = true  # when no rule matches, make for floor where it has not been lately"
 
 
@@ -75,11 +79,13 @@ class _PolicyFile(Table):
         return self
 
 
-def load_policy(source: str | Path) -> Policy:
-    """`source` is a file, `default` for the shipped policy, or `reflex` for one with no rules."""
+def load_policy(source: str | Path, rover: Rover | None = None) -> Policy:
+    """`source` is a file, `reflex` for no rules, or `default` for those shipped for `rover`."""
     if source == "reflex":
         return Policy()
-    file = files.read_toml(DEFAULT_PATH if source == "default" else Path(source), _PolicyFile)
+    if source == "default":
+        return fitted(load_policy(default_path(rover)), rover or load_rover())
+    file = files.read_toml(Path(source), _PolicyFile)
     return Policy(
         rules=tuple(
             Rule(
@@ -100,6 +106,26 @@ def load_policy(source: str | Path) -> Policy:
         home=file.home.home() if file.home else None,
         curious=file.lcs.curious,
     )
+
+
+def policy_for(source: str | Path) -> Callable[[Rover], Policy]:
+    """For a rover that is not yet known. A file is read now, so that its faults are told first."""
+    if source == "default":
+        return partial(load_policy, source)
+    policy = load_policy(source)
+    return lambda _: policy
+
+
+def default_path(rover: Rover | None = None) -> Path:
+    """That of the built-in rover whose sensors are most like this one's."""
+
+    def unlikeness(path: Path) -> int:
+        return len(kinds(load_rover(path.stem)) ^ kinds(rover or load_rover()))
+
+    def kinds(each: Rover) -> set[tuple[str, str]]:
+        return {(name, sensor.kind) for name, sensor in each.sensors.items()}
+
+    return min(sorted(_DEFAULTS.glob("*.toml"), reverse=True), key=unlikeness)
 
 
 def save_policy(policy: Policy, path: Path) -> None:

@@ -14,8 +14,7 @@ from trundle_core.declare import ptr32
 
 def states_of(policy: Policy, ranges_mm: NDArray[Any]) -> NDArray[np.int64]:
     """The 16-bit state for each row of eight filtered ranges from the body."""
-    plain = [0] * sensing.SENSORS
-    senses = sensing.create([0], recess_mm=plain, filtered=plain, reflex_mm=plain, sure_mm=plain)
+    senses = sensing.create([0], sensors=[], ways=[], bumpers=[])
     sensing.set_levels(senses, [range_mm for levels in policy.levels_mm for range_mm in levels])
     states = np.empty(len(ranges_mm), np.int64)
     _sense(senses, np.ascontiguousarray(ranges_mm, np.int64), states)

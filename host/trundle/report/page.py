@@ -10,6 +10,7 @@ from trundle.explain import rules as explain
 from trundle.explain.fuzzy import fuzzy_usage, route_words
 from trundle.report.replays import choose_replays, script_data
 from trundle.report.results import Results
+from trundle.rover import mounting
 from trundle.runs.trace import Trace, firings
 from trundle.sim.score import by_kind, count_reflexes, summarise
 from trundle_core import actions, sensing
@@ -47,7 +48,9 @@ def report_html(results: Results) -> str:
         replays=[(replay, drawings.sketch(replay)) for replay in replays],
         differing=differing,
         listed=results.runs[:_MOST_LISTED],
-        sensors=list(zip(explain.SENSOR_WORDS, results.rover.sensors.values(), strict=True)),
+        sensors=[(explain.SENSOR_WORDS[n], each) for n, each in results.rover.numbered.items()],
+        shell=drawings.outline(mounting.outline(results.rover.body)),
+        wheels=drawings.outline(mounting.wheels(results.rover)),
         action_words=explain.ACTION_WORDS,
         data={
             **data,
@@ -55,6 +58,8 @@ def report_html(results: Results) -> str:
             "layers": actions.LAYER_NAMES,
             "levels": explain.LEVEL_WORDS if results.policy else None,
             "reasons": actions.REASON_NAMES,
+            "sensors": list(results.rover.numbered),
+            "reaches_mm": [1000 * s.traits.reach_m(s) for s in results.rover.sensors.values()],
             "far_mm": sensing.FAR_MM,
         },
         **_rules(results, [replay.trace for replay in replays if replay.whole]),

@@ -42,7 +42,7 @@ def save_figure(figure: Figure, path: Path) -> None:
     outputs.write(path, outputs.PICTURE, picture.getvalue())
 
 
-def _patch(shape: BaseGeometry, **style: Any) -> PathPatch:
+def shape_patch(shape: BaseGeometry, **style: Any) -> PathPatch:
     rings = (Outline(ring, closed=True) for ring in rings_of(shape))
     return PathPatch(Outline.make_compound_path(*rings), **style)
 
@@ -50,11 +50,15 @@ def _patch(shape: BaseGeometry, **style: Any) -> PathPatch:
 def draw_ground(
     axes: Axes, ground: Ground, start: Pose | None = None, goal: Point | None = None
 ) -> None:
-    axes.add_patch(_patch(ground.floor, fc="white", ec=WALL, lw=0.8))
+    axes.add_patch(shape_patch(ground.floor, fc="white", ec=WALL, lw=0.8))
     if not ground.drops.is_empty:
-        axes.add_patch(_patch(ground.drops, fc=DROP, ec=CONTACT, hatch="///", lw=0.8, label="drop"))
+        axes.add_patch(
+            shape_patch(ground.drops, fc=DROP, ec=CONTACT, hatch="///", lw=0.8, label="drop")
+        )
     if not ground.keep_out.is_empty:
-        axes.add_patch(_patch(ground.keep_out, fc=KEEP_OUT, ec=REFLEX, lw=0.8, label="keep out"))
+        axes.add_patch(
+            shape_patch(ground.keep_out, fc=KEEP_OUT, ec=REFLEX, lw=0.8, label="keep out")
+        )
     for name, (x_m, y_m, *_) in ground.places.items():
         axes.plot(x_m, y_m, "+", color=PLACE, zorder=4)
         axes.annotate(
@@ -125,7 +129,7 @@ def ground_figure(
     axes = figure.subplots()
     draw_ground(axes, ground, start, goal)
     for region in ground.reach(radius_m)[:1]:
-        axes.add_patch(_patch(region, fc=_REACHED, lw=0, label="where runs start and can go"))
+        axes.add_patch(shape_patch(region, fc=_REACHED, lw=0, label="where runs start and can go"))
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
     axes.set_title(ground.name, parse_math=False)
     return figure

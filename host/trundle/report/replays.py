@@ -100,6 +100,8 @@ def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str,
     states, places = np.unique(states_of(policy_used, rows["ranges_mm"]), return_inverse=True)
     cast = ballots(policy_used, states)
     differing = (cast.choices[places] != rows["action"]) & (rows["layer"] == actions.LCS)
+    if policy_used.curious:  # where no rule matches, its footprints have chosen
+        differing &= cast.matched[places].any(axis=1)
     parts = np.split(places, np.cumsum([len(replay.trace) for replay in replays])[:-1])
     data = {
         "replays": [_columns(replay, part) for replay, part in zip(replays, parts, strict=True)],

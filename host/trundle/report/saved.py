@@ -87,7 +87,7 @@ def read_results(
             raise InputError(f"{path}: a report is made from a .json result or a .csv log")
         return Results(
             f"The log {path.name}",
-            load_policy(policy) if policy else None,
+            load_policy(policy, load_rover(rover)) if policy else None,
             load_rover(rover),
             load_grounds([ground] if ground else [], scale)[:1],
             log=read_trace(path),
@@ -100,8 +100,8 @@ def read_results(
     saved = _read_output(path)
     named, scale = saved.sources, scale or saved.sources.scale
     policy = policy or (named.policy and find(named.policy))
-    rules = load_policy(policy) if policy else None
     body = load_rover(rover or (named.rover and find(named.rover)))
+    rules = load_policy(policy, body) if policy else None
     subject = named.policy or path.name
     if rules and named.command == "train":
         places = load_grounds([ground] if ground else map(find, named.grounds), scale)

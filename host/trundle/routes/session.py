@@ -89,7 +89,7 @@ class Session:
     def aboard(self, board: Board) -> BoardLearner:
         self.rover = board.rover()
         self.policy = self.policy or (board.pull() if board.stored_crc else None)
-        board.vet(self.policy or load_policy("default"))
+        board.vet(self.policy or load_policy("default", self.rover))
         if replaced := board.back_up():
             _log.warning("What %s had before is in %s", board.name, replaced)
         return BoardLearner(board, self._begun(), self.seed, self.errand)
@@ -138,7 +138,7 @@ class Session:
         return Learner(policy, self.rover, self.noise, self.seed, self.errand)
 
     def _begun(self) -> Policy:
-        self.policy = self.policy or load_policy("default")
+        self.policy = self.policy or load_policy("default", self.rover)
         return self.policy if self.errand else begun(self.policy, self.ground, self.task)
 
     def _latest_no_worse(self, stages: list[Policy]) -> Policy | None:

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterator
 
+from trundle.errors import InputError
 from trundle.rover.description import Rover
 from trundle.rover.integers import sweep_s
 from trundle.rover.wiring import pin_uses
+from trundle_core.protocol import NO_ODOMETRY
 from trundle_core.sensing import SLOT_MS
 
 _FORWARD_DEG = 60  # a sensor aimed further aside does not guard the way ahead
 _OCTAL_PSRAM_PINS = range(35, 38)
+
+
+class Unsafe(InputError):  # noqa: N818
+    """The rover would run into things."""
+
+
+def check_safe(rover: Rover) -> None:
+    if faults := list(hazards(rover)):
+        raise Unsafe(f"the rover is not safe to drive: {' | '.join(faults)}")
 
 
 def stopping_m(rover: Rover, noticing_s: float) -> float:
@@ -17,15 +28,20 @@ def stopping_m(rover: Rover, noticing_s: float) -> float:
     return speed_m_s * noticing_s + speed_m_s**2 / (2 * rover.wheels.acceleration_m_s2)
 
 
+def require_odometry(rover: Rover) -> None:
+    if not rover.encoders:
+        raise InputError(f"this rover can only roam: {NO_ODOMETRY}")
+
+
 def hazards(rover: Rover) -> Iterator[str]:
     for name, side in (("left", 1), ("front_left", 1), ("front_right", -1), ("right", -1)):
-        if side * (aim_deg := rover.sensors[name].aim_deg) < 0:
+        if name in rover.sensors and side * (aim_deg := rover.sensors[name].aim_deg) < 0:
             yield (
                 f"its sensor {name} looks {'right' if side > 0 else 'left'} "
                 f"(aim_deg = {aim_deg:g}); angles are anticlockwise, with left positive"
             )
     guards = (each for each in rover.sensors.values() if abs(each.aim_deg) <= _FORWARD_DEG)
-    reflex_m = max((sensor.reflex_m for sensor in guards), default=0)
+    reflex_m = max((sensor.alarm_m for sensor in guards), default=0)
     if (needed_m := stopping_m(rover, sweep_s(rover))) > reflex_m:
         yield (
             f"it needs {needed_m:.2f} m to stop, and its reflex looks only {reflex_m:g} m "

@@ -4,41 +4,44 @@ import math
 from typing import Any
 
 from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS, Rover, Sensor
+from trundle.rover.kinds import PAD
 from trundle_core import beams, gyro, motion, odometry, sensing, speed
 
-_PWM_HZ = {"tb6612": 20_000, "drv8833": 20_000, "l298n": 2_000}  # the L298N switches slowly
+_PWM_HZ, _L298N_PWM_HZ = 20_000, 2_000  # it switches slowly
 _MOVING_M = 0.003  # a wheel that has rolled this far is not stalled
 _STALL_SLOTS = 12  # beyond those that it takes to reach its speed
-_SURE_IR_M = 0.75  # from its face
+_LEAST_PING_SLOTS = 3  # so that a clone's long time-out is not taken for a dead sensor
+_STRAIGHT_DEG, _AHEAD_DEG, _ASIDE_DEG = 5, 15, 60  # of a sensor's aim
+_STEADY_COUNT_M = 0.001  # coarser counts would shake the speed loop, so it heeds them less
+_PROPORTIONAL = 700  # as a rate
 _SLOT_S = sensing.SLOT_MS / 1000
 
 
 def core_setup(rover: Rover) -> dict[str, Any]:
     """The argument of `controller.create`."""
-    sensors = rover.sensors.values()
     (left_m, right_m), motors = rover.wheels.count_m, rover.motors
     count_turns = rover.gyro.scale * _SLOT_S / GYRO_COUNTS / 360 if rover.gyro else 0
     return {
         "sensing": {
             "schedule": _schedule(rover),
-            "recess_mm": [milli(sensor.recess_m) for sensor in sensors],
-            "filtered": [int(sensor.is_sonar) for sensor in sensors],
-            "reflex_mm": [milli(sensor.reflex_m) for sensor in sensors],
-            "sure_mm": [
-                sensing.FAR_MM if each.is_sonar else milli(_SURE_IR_M - each.recess_m)
-                for each in sensors
-            ],
+            "sensors": [_sensing(rover, number) for number in range(sensing.SENSORS)],
+            "ways": [_way_bits(rover, side) for side in (-1, 1)],
+            "bumpers": [_bumper_bits(rover, side) for side in (1, -1)],
         },
         "odometry": {
             "left_count_nm": round(left_m * 1e9),
             "right_count_nm": round(right_m * 1e9),
             "track_um": round(rover.body.track_m * 1e6),
         },
-        "beams": {"mounts": [_mount(rover, sensor) for sensor in sensors]},
+        "beams": {"mounts": [_mount(rover, number) for number in range(sensing.SENSORS)]},
         "motion": {"arcs": _arcs(rover)},
-        "gyro": {"scale": round(count_turns * odometry.FINE_TURN * 2**gyro.SCALE_BITS)},
+        "gyro": {
+            "scale": round(count_turns * odometry.FINE_TURN * 2**gyro.SCALE_BITS),
+            "trust": gyro.CHECKED if rover.has_fine_encoders else gyro.LEADING,
+        },
         "speed": {
             "motors": _motors(rover),
+            "channels": rover.channels,
             "rated": milli(motors.rated_power(motors.supply_v)),
             "most": milli(min(motors.rated_power(motors.supply_v * FULL_CHARGE), 1)),
         },
@@ -51,16 +54,59 @@ def milli(value: float) -> int:
 
 def sweep_s(rover: Rover) -> float:
     """How long it takes to read every sensor."""
-    return len(_schedule(rover)) * sensing.SLOT_MS / 1000
+    schedule = _schedule(rover)
+    fewest = min(sum(due >> number & 1 for due in schedule) for number in rover.numbered)
+    return len(schedule) / fewest * _SLOT_S
 
 
-def _mount(rover: Rover, sensor: Sensor) -> tuple[int, ...]:
-    face = sensor.face_m(rover.body.radius_m)
+def _sensing(rover: Rover, number: int) -> tuple[int, ...]:
+    if not (sensor := rover.numbered.get(number)):
+        return (0,) * sensing.SENSOR.size
+    kind = sensor.traits
+    # One that looks straight ahead, and has no twin, says nothing of which side has more room.
+    lone = (
+        abs(sensor.aim_deg) < _STRAIGHT_DEG and sensing.SENSORS - 1 - number not in rover.numbered
+    )
+    sure_m = kind.sure_m(sensor) if kind.measures else 0
+    return sensing.SENSOR(
+        recess_mm=milli(sensor.recess_m),
+        filtered=int(kind.loses_readings),
+        reflex_mm=milli(sensor.alarm_m),
+        sure_mm=milli(sure_m - sensor.recess_m) if sure_m else sensing.FAR_MM,
+        side=0 if lone else 1 if number < sensing.SENSORS // 2 else -1,
+    )
+
+
+def _way_bits(rover: Rover, side: int) -> int:
+    """The state's bits for the sensors that look half left (1) or half right (-1)."""
+    return sum(
+        sensing.very_far(number)
+        for number, sensor in rover.numbered.items()
+        if _AHEAD_DEG < side * sensor.aim_deg <= _ASIDE_DEG
+    )
+
+
+def _bumper_bits(rover: Rover, side: int) -> int:
+    """One in the middle counts as on the left. One behind the axle is no reason to back off."""
+    return sum(
+        1 << number
+        for number, sensor in rover.numbered.items()
+        if sensor.traits.senses_by == PAD
+        and abs(sensor.position_deg) <= 90
+        and (sensor.position_deg >= 0) == (side > 0)
+    )
+
+
+def _mount(rover: Rover, number: int) -> tuple[int, ...]:
+    sensor = rover.numbered.get(number)
+    if not sensor or not sensor.traits.measures:
+        return beams.MOUNT(ahead_mm=0, left_mm=0, aim=0, narrow_mm=beams.NONE)
+    face = sensor.face_m(rover.body)
     return beams.MOUNT(
         ahead_mm=milli(face.real),
         left_mm=milli(face.imag),
         aim=angle(sensor.aim_deg),
-        narrow_mm=0 if sensor.is_sonar else milli(_SURE_IR_M),
+        narrow_mm=milli(sensor.traits.sure_m(sensor)),
     )
 
 
@@ -70,18 +116,17 @@ def angle(degrees: float) -> int:
 
 
 def _schedule(rover: Rover) -> list[int]:
-    """Sonars take turns. An IR sensor's output changes every 38 ms, so every other slot will do.
-
-    Those that guard the rover are read in the last slot of a sweep, just before a decision.
-    """
-    sensors = list(enumerate(rover.sensors.values()))
-    sonars = [1 << number for number, sensor in sensors if sensor.is_sonar] or [0]
-    infrared = [0, 0]
-    for number, sensor in sensors:
-        if not sensor.is_sonar:
-            infrared[sensor.reflex_m > 0] |= 1 << number
-    slots = range(math.lcm(len(sonars), 2))
-    return [sonars[slot % len(sonars)] | infrared[slot % 2] for slot in slots]
+    """Sonars take turns. Of the others, those that guard the rover are read in the last slot of a
+    sweep, just before a decision."""
+    every = {n: sensor.traits.read_every_slots for n, sensor in rover.numbered.items()}
+    turns = [1 << number for number, slots in every.items() if not slots]
+    turns += [0] * (_LEAST_PING_SLOTS - len(turns) if turns else 1)
+    schedule = turns * (math.lcm(len(turns), *filter(None, every.values())) // len(turns))
+    for number, slots in every.items():
+        first = (slots or 1) - 1 if rover.numbered[number].alarm_m else 0
+        for slot in range(first, len(schedule), slots) if slots else ():
+            schedule[slot] |= 1 << number
+    return schedule
 
 
 def _arcs(rover: Rover) -> list[tuple[int, ...]]:
@@ -124,6 +169,7 @@ def _motors(rover: Rover) -> list[tuple[int, ...]]:
     return [
         speed.MOTOR(
             count_mm_s=milli(count_m / _SLOT_S * 2**speed.COUNT_BITS),
+            proportional=round(_PROPORTIONAL * min(_STEADY_COUNT_M / count_m, 1)),
             dead_band=milli(dead_band),
             top_mm_s=milli(wheels.top_speed_m_s),
             step_mm_s=milli(step_m_s),
@@ -136,19 +182,24 @@ def _motors(rover: Rover) -> list[tuple[int, ...]]:
 
 def hardware_setup(rover: Rover) -> dict[str, Any]:
     """The argument of the firmware's `Hardware`."""
-    battery, cliffs = rover.battery, rover.cliffs
+    battery, cliffs, motors = rover.battery, rover.cliffs, rover.motors
+    inputs = [*motors.left_pins, *motors.right_pins]
+    levels = [int(level == "high") for level in motors.forward]
     return {
         "led_pin": rover.board.led_pin,
         "button_pin": rover.board.button_pin,
         "motors": {
-            "enable_pin": rover.motors.enable_pin,
-            "pins": [*rover.motors.left_pins, *rover.motors.right_pins],
-            "pwm_hz": _PWM_HZ[rover.motors.driver],
+            "enable_pins": motors.enable_pins,
+            "pwm_pins": motors.pwm_pins if motors.has_direction_pins else inputs,
+            "directions": list(zip(inputs, levels, strict=True))
+            if motors.has_direction_pins
+            else [],
+            "pwm_hz": _L298N_PWM_HZ if motors.driver == "l298n" else _PWM_HZ,
         },
-        "encoders": [rover.encoders.left_pins, rover.encoders.right_pins],
+        "encoders": [pins for _, pins in rover.encoders or ()] or [[], []],
         "gyro": rover.gyro and [rover.gyro.sda_pin, rover.gyro.scl_pin],
         "cliffs": [[each.pin, int(each.no_floor == "high")] for _, each in cliffs or ()],
-        "sensors": [_sensor_setup(sensor) for sensor in rover.sensors.values()],
+        "sensors": [_driver(rover.numbered.get(number)) for number in range(sensing.SENSORS)],
         "battery": battery
         and {
             "pin": battery.pin,
@@ -160,17 +211,8 @@ def hardware_setup(rover: Rover) -> dict[str, Any]:
     }
 
 
-def _sensor_setup(sensor: Sensor) -> dict[str, int | None]:
-    if sensor.is_sonar:
-        return {
-            "pin": sensor.pin,
-            "trigger_pin": sensor.trigger_pin,
-            "mm_per_m": milli(sensor.scale),
-            "offset_mm": milli(sensor.offset_m),
-        }
-    return {
-        "pin": sensor.pin,
-        "gain_mv_mm": round(sensor.gain_v_m * 1e6),
-        "floor_mv": milli(sensor.floor_v),
-        "dead_below_mv": milli(sensor.dead_below_v),
-    }
+def _driver(sensor: Sensor | None) -> dict[str, Any] | None:
+    if not sensor:
+        return None
+    module, setup = sensor.traits.driver(sensor)
+    return {"driver": module, "pin": sensor.pin, **setup}

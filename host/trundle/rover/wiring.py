@@ -2,19 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any
 
-
-class Job(Enum):
-    MOTOR = auto()
-    TRIGGER = auto()
-    LED = auto()
-    BUTTON = auto()
-    BUS = auto()
-    CLIFF = auto()
-    INPUT = auto()
-    ANALOGUE = auto()
+from trundle.rover.jobs import Job
+from trundle.rover.kinds import KINDS
 
 
 @dataclass(frozen=True)
@@ -69,7 +60,7 @@ CHIPS = {
 
 _JOBS = {
     "board": {"led_pin": Job.LED, "button_pin": Job.BUTTON},
-    "motors": {"enable_pin": Job.MOTOR, "left_pins": Job.MOTOR, "right_pins": Job.MOTOR},
+    "motors": dict.fromkeys(("enable_pin", "pwm_pins", "left_pins", "right_pins"), Job.MOTOR),
     "encoders": {"left_pins": Job.INPUT, "right_pins": Job.INPUT},
     "battery": {"pin": Job.ANALOGUE},
     "gyro": {"sda_pin": Job.BUS, "scl_pin": Job.BUS},
@@ -104,11 +95,10 @@ def pin_uses(file: dict[str, Any]) -> Iterator[tuple[str, int, Job]]:
     tables = [(name, _table(file, name), jobs) for name, jobs in _JOBS.items()]
     for name in _table(file, "sensors"):
         sensor = _table(file["sensors"], name)
-        infrared = str(sensor.get("kind")).strip().lower() == "ir"
-        jobs = {"pin": Job.ANALOGUE if infrared else Job.INPUT, "trigger_pin": Job.TRIGGER}
-        tables.append((f"sensors.{name}", sensor, jobs))
+        kind = KINDS.get(str(sensor.get("kind")).strip().lower(), KINDS["sonar"])
+        tables.append((f"sensors.{name}", sensor, kind.pins))
     for name in _table(file, "cliffs"):
-        tables.append((f"cliffs.{name}", _table(file["cliffs"], name), {"pin": Job.CLIFF}))
+        tables.append((f"cliffs.{name}", _table(file["cliffs"], name), {"pin": Job.SWITCH}))
     for name, table, jobs in tables:
         for key, job in jobs.items():
             pins = table[key] if isinstance(table.get(key), list | tuple) else [table.get(key)]
@@ -128,8 +118,8 @@ def _unfit(chip: Chip, pin: int, job: Job) -> str | None:
         return "carries the serial link"
     if pin in chip.input_only and job in (Job.MOTOR, Job.TRIGGER, Job.LED, Job.BUS):
         return "is input-only"
-    if pin in chip.input_only and job is Job.CLIFF:
-        return "has no pull-up or pull-down, so a loose wire could read as floor"
+    if pin in chip.input_only and job is Job.SWITCH:
+        return "has no pull-up or pull-down, so a loose wire could read as all clear"
     if pin in chip.input_only and job is Job.BUTTON:
         return "has no pull-up, so noise could press the button"
     if job is Job.ANALOGUE and pin not in chip.analogue:

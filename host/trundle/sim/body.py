@@ -8,9 +8,10 @@ from trundle.compiled import Record, compiled, inlined
 from trundle.errors import InputError
 from trundle.rover import Rover
 from trundle.rover.description import GYRO_COUNTS
+from trundle.rover.kinds import ECHO, PAD, PAD_M, PAD_TRAVEL_M, RAY
 from trundle.sim import geometry
 from trundle.sim.noise import TYPICAL, Noise
-from trundle.sim.scene import IR_LISTS, IR_REACH_M, SECTORS, SONAR_LISTS, SONAR_REACH_M, Scene, span
+from trundle.sim.scene import IR_LISTS, SECTORS, SONAR_LISTS, Scene, Span, span
 from trundle_core import gyro, sensing
 
 LONGEST_STEP_S = sensing.SLOT_MS / 1000
@@ -28,11 +29,13 @@ CONTACT, FALL = 1, 2
 MISHAPS = ("", "contact", "fall")
 
 _SENSOR = np.dtype(
-    [(name, "f8") for name in ("x", "y", "built_aim", "aim", "cos", "sin", "cone")]
-    + [("lists", "i8")]
+    [(name, "f8") for name in ("x", "y", "built_aim", "aim", "cos", "sin", "cone", "reach")]
+    + [("lists", "i8"), ("senses_by", "i8")]
 )
 _FIXED = ("radius", "per_track", "top_speed", "acceleration", "lag", "left_per_m", "right_per_m")
 _BUILT = ("left_size", "right_size", "gyro_counts")  # the sizes are true over believed
+_BOX = ("front", "tail", "side")  # 0 for a round body
+_UNGOVERNED = ("dead_band", "supply", "left_friction", "right_friction")
 _NOISE = tuple(f"noise_{name}" for name in vars(TYPICAL))
 _POSE = ("x", "y", "heading", "cos", "sin")
 _RUN = (*_POSE, "left_speed", "right_speed", "left_counts", "right_counts")
@@ -40,7 +43,8 @@ _DRAWN = ("left_scale", "right_scale", "turn_gain", "slip_gain", "redraw_s")
 _SENSING = ("echo_cos", "echo_sin", "turn_rate", "gyro_gain", "gyro_offset", "gyro_drift")
 _BODY = np.dtype(
     [(name, "f8") for name in (*_FIXED, *_BUILT, *_NOISE, *_RUN, *_DRAWN, *_SENSING)]
-    + [(name, "i8") for name in ("slots", "contact", "cliff_sensors")]
+    + [(name, "f8") for name in (*_BOX, *_UNGOVERNED)]
+    + [(name, "i8") for name in ("slots", "contact", "cliff_sensors", "channels")]
     + [("supports", "c16", (4,)), ("cliffs", "c16", (2,))]
     + [("random", "u8"), ("sensors", _SENSOR, (sensing.SENSORS,))]
 )
@@ -69,11 +73,15 @@ def make_body(rover: Rover, noise: Noise = TYPICAL, believed: Rover | None = Non
         body[name] = value
     body["supports"] = np.resize(rover.body.supports_m, 4)
     body["cliffs"], body["cliff_sensors"] = rover.cliffs_m or 0, len(rover.cliffs_m)
-    for number, sensor in enumerate(rover.sensors.values()):
-        aim = math.radians(sensor.aim_deg) % math.tau
-        face = sensor.face_m(rover.body.radius_m)
-        lists = SONAR_LISTS if sensor.is_sonar else IR_LISTS
-        body["sensors"][number] = (face.real, face.imag, aim, 0, 0, 0, 0, lists)
+    body["front"], body["tail"], body["side"] = rover.body.box_m or (0, 0, 0)
+    body["channels"] = rover.channels
+    body["dead_band"] = (rover.wheels.left_dead_band + rover.wheels.right_dead_band) / 2
+    for number, sensor in rover.numbered.items():
+        kind, face, mount = sensor.traits, sensor.face_m(rover.body), body["sensors"][number]
+        mount["x"], mount["y"] = face.real, face.imag
+        mount["built_aim"], mount["reach"] = math.radians(sensor.aim_deg), kind.reach_m(sensor)
+        mount["lists"] = SONAR_LISTS if kind.senses_by == ECHO else IR_LISTS
+        mount["senses_by"] = kind.senses_by
     return body
 
 
@@ -111,6 +119,15 @@ def place(body: Record, x_m: float, y_m: float, heading_deg: float, seed: int) -
         sensor.cone = math.tan(math.radians(_CONE_DEG + body.noise_cone_deg * error(body)) / 2)
         sensor.aim = (sensor.built_aim + math.radians(body.noise_aim_deg * error(body))) % math.tau
         sensor.cos, sensor.sin = math.cos(sensor.aim), math.sin(sensor.aim)
+    if not body.channels:
+        body.supply = 1 + body.noise_supply * error(body)
+        body.left_friction, body.right_friction = _friction(body), _friction(body)
+
+
+@inlined
+def _friction(body: Record) -> float:
+    less, more = body.noise_dead_band_less, body.noise_dead_band_more
+    return float(max(body.dead_band + (more - less + (more + less) * error(body)) / 2, 0.01))
 
 
 @inlined
@@ -121,20 +138,32 @@ def read(scene: Scene, body: Record, number: int) -> int:
     y = body.y + sensor.x * body.sin + sensor.y * body.cos
     sector = int((body.heading + sensor.aim) * (SECTORS / math.tau)) & (SECTORS - 1)
     first, end = span(scene, x, y, sensor.lists + sector)
-    if first == end:
+    if first == end and sensor.senses_by != PAD:
         return sensing.NOTHING
     ux = sensor.cos * body.cos - sensor.sin * body.sin
     uy = sensor.cos * body.sin + sensor.sin * body.cos
-    if sensor.lists == SONAR_LISTS:
+    if sensor.senses_by == ECHO:
         cone = sensor.cone, body.echo_cos, body.echo_sin
-        range_m = geometry.echo(scene, (first, end), (x, y, ux, uy), cone, SONAR_REACH_M)
-        if range_m >= SONAR_REACH_M or error(body) + 1 < 2 * body.noise_lost_echoes:
+        range_m = geometry.echo(scene, (first, end), (x, y, ux, uy), cone, sensor.reach)
+        if range_m >= sensor.reach or error(body) + 1 < 2 * body.noise_lost_echoes:
+            return sensing.NOTHING
+    elif sensor.senses_by == RAY:
+        range_m = geometry.ray(scene, (first, end), (x, y, ux, uy), sensor.reach)
+        if not _IR_BLIND_M <= range_m < sensor.reach:
             return sensing.NOTHING
     else:
-        range_m = geometry.ray(scene, (first, end), (x, y, ux, uy), IR_REACH_M)
-        if not _IR_BLIND_M <= range_m < IR_REACH_M:
-            return sensing.NOTHING
+        on = _is_on(scene, body, sensor, (first, end), (x, y, ux, uy))
+        return round(sensor.reach * 1000) if on else sensing.NOTHING
     return max(int((range_m + body.noise_range_m * error(body)) * 1000 + 0.5), 0)
+
+
+@compiled
+def _is_on(scene: Scene, body: Record, sensor: Record, listed: Span, beam: geometry.Beam) -> bool:
+    if sensor.senses_by == PAD:
+        x, y, dx, dy = beam[0], beam[1], beam[3] * PAD_M, -beam[2] * PAD_M
+        return geometry.touches(scene, x - dx / 2, y - dy / 2, dx, dy, PAD_TRAVEL_M)
+    trip_m = sensor.reach + body.noise_range_m * error(body)
+    return bool(geometry.ray(scene, listed, beam, trip_m) < trip_m)
 
 
 @inlined
@@ -175,6 +204,9 @@ def turn_gain(body: Record, seconds: float) -> float:
 @inlined
 def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds: float) -> None:
     """Drive the wheels toward these speeds for up to LONGEST_STEP_S, as the speed loop would."""
+    if not body.channels:
+        left_m_s = _ungoverned(body, left_m_s, body.left_friction)
+        right_m_s = _ungoverned(body, right_m_s, body.right_friction)
     forward = (right_m_s + left_m_s) / 2
     swing = (right_m_s - left_m_s) / 2 * turn_gain(body, seconds)
     body.left_speed, left_m = _speed_up(body, body.left_speed, forward - swing, seconds)
@@ -194,14 +226,21 @@ def move(scene: Scene, body: Record, left_m: float, right_m: float, seconds: flo
     sin, cos = half * sinc, 1 - square * (1 / 2 - square * (1 / 24 - square * (1 / 720)))
     mid_cos, mid_sin = body.cos * cos - body.sin * sin, body.sin * cos + body.cos * sin
     chord = (left_true + right_true) / 2 * sinc
-    if geometry.touches(scene, body.x, body.y, chord * mid_cos, chord * mid_sin, body.radius):
+    dx, dy = chord * mid_cos, chord * mid_sin
+    end_cos, end_sin = mid_cos * cos - mid_sin * sin, mid_sin * cos + mid_cos * sin
+    touching = geometry.touches(scene, body.x, body.y, dx, dy, body.radius)
+    if touching and body.side:
+        box, midway = (body.front, body.tail, body.side), (body.x + dx / 2, body.y + dy / 2)
+        touching = geometry.box_touches(scene, (body.x + dx, body.y + dy, end_cos, end_sin), box)
+        touching |= geometry.box_touches(scene, (midway[0], midway[1], mid_cos, mid_sin), box)
+    if touching:
         body.contact = CONTACT
         body.left_speed = body.right_speed = body.turn_rate = 0
         return False
     body.turn_rate = 2 * half / seconds
-    body.x += chord * mid_cos
-    body.y += chord * mid_sin
-    body.cos, body.sin = mid_cos * cos - mid_sin * sin, mid_sin * cos + mid_cos * sin
+    body.x += dx
+    body.y += dy
+    body.cos, body.sin = end_cos, end_sin
     body.heading += 2 * half
     if not 0 <= body.heading < math.tau:
         body.heading %= math.tau
@@ -232,6 +271,14 @@ def take_counts(body: Record) -> tuple[int, int]:
 def _over_drop(scene: Scene, body: Record, place: complex) -> bool:
     point = place * complex(body.cos, body.sin)
     return geometry.inside(scene.drops, body.x + point.real, body.y + point.imag)
+
+
+@inlined
+def _ungoverned(body: Record, wanted: float, friction: float) -> float:
+    """With no encoder there is no speed loop, so the supply and the friction tell on the speed."""
+    per_share = body.top_speed / (1 - body.dead_band)
+    share = (body.dead_band + abs(wanted) / per_share) * body.supply - friction
+    return math.copysign(max(share, 0.0) * per_share, wanted) if wanted else 0.0
 
 
 @inlined

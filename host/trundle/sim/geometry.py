@@ -2,7 +2,7 @@
 
 import math
 
-from trundle.compiled import Record, inlined
+from trundle.compiled import Record, compiled, inlined
 from trundle.grounds.ground import Floats
 from trundle.sim.scene import TOUCH_LIST, Scene, Span, gap_squared, span
 
@@ -137,5 +137,27 @@ def touches(scene: Scene, x: float, y: float, dx: float, dy: float, radius: floa
         past_start = gap_squared(px, py, dx, dy, inverse)
         past_end = gap_squared(px + piece.dx, py + piece.dy, dx, dy, inverse)
         if min(at_end, past_start, past_end) < (radius + thickness) ** 2:
+            return True
+    return False
+
+
+@compiled
+def box_touches(scene: Scene, pose: Beam, box: tuple[float, float, float]) -> bool:
+    """Whether a rectangle meets anything. `box` is its front, tail and side, from the pose."""
+    (x, y, ux, uy), (front, tail, half_width) = pose, box
+    half_length, middle = (front + tail) / 2, (front - tail) / 2
+    first, end = span(scene, x, y, TOUCH_LIST)
+    for at in range(first, end):
+        piece = scene.pieces[scene.entries[at].piece]
+        # From here on, the rectangle's middle is at the origin and it lies along x.
+        dx, dy = (piece.dx * ux + piece.dy * uy) / 2, (piece.dy * ux - piece.dx * uy) / 2
+        px = (piece.x - x) * ux + (piece.y - y) * uy - middle + dx
+        py = (piece.y - y) * ux - (piece.x - x) * uy + dy
+        ahead, aside = abs(px) - abs(dx) - half_length, abs(py) - abs(dy) - half_width
+        across = half_length * abs(dy) + half_width * abs(dx)  # along a wall's own normal
+        if piece.radius > 0:
+            if max(ahead, 0.0) ** 2 + max(aside, 0.0) ** 2 < piece.radius**2:
+                return True
+        elif max(ahead, aside, abs(px * dy - py * dx) - across) < 0:
             return True
     return False

@@ -48,6 +48,8 @@ def _advancing(think: Callable[[Brain], None]) -> Callable[[Rig], bool]:
                 controller.left_mm_s(brain) / 1e3,
                 controller.right_mm_s(brain) / 1e3,
             )
+            if body.channels < 2:
+                controller.regulate(brain)
             if body.slots:
                 think(brain)
             roll(scene, body, left_m_s, right_m_s, LONGEST_STEP_S)

@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 from trundle.compiled import Record, compiled, inlined
 from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of
+from trundle.rover.kinds import IR_REACH_M, SONAR_REACH_M
 
 Span = tuple[np.uint64, np.uint64]
 
-SONAR_REACH_M = 1.05  # beyond the core's cap on ranges, noise included
-IR_REACH_M = 0.8
 WIDEST_HALF_CONE = math.radians(15)
 WALL = -1.0  # in place of a radius; a corner's is 0
 

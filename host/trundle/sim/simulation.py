@@ -9,6 +9,7 @@ import numpy as np
 from trundle.policy import Policy
 from trundle.policy.brain import install_chart, make_brain
 from trundle.rover import Rover, load_rover
+from trundle.rover.hazards import require_odometry
 from trundle.runs.beliefs import BELIEF
 from trundle.runs.run import Run
 from trundle.runs.task import Setup, course
@@ -50,6 +51,8 @@ class Simulation:
         return other
 
     def begin(self, setup: Setup, learning: int = 0) -> None:
+        if setup.task or setup.errand:
+            require_odometry(self.rover)
         trace, slots = blank_trace(setup.seconds), slots_in(setup.seconds)
         self.setup, self.rig = (
             setup,

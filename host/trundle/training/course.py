@@ -27,7 +27,7 @@ from trundle_core import rng
 
 TRAINING_STREAM = 1  # of generated grounds; users' `track:N` and `room:N` are stream 0
 
-_SCANNED = 3  # one home in so many is as a robot would have mapped it
+_SCANNED = 2  # one home in so many is as a robot would have mapped it
 _STARTS = 2000  # shared among the grounds, with at least _LEAST_STARTS each
 _LEAST_STARTS = 16
 _BODIES = 32

@@ -21,15 +21,15 @@ from trundle.training.population import Ints
 from trundle_core import lcs, parts, sensing
 from trundle_core.declare import Brain
 
-_CONTACT = 2.0
-_REVERSAL = 3.0
+_CONTACT = 3.0
+_REVERSAL = 5.0
 _HARD_MISHAP = 0.3  # a hard case is made to go wrong, so it counts for less
 _PROGRESS_EDGE = 0.1  # as a share of what is needed
 _REFLEX_EDGE = 0.008
-_PROGRESS = 0.3  # for each such share, up to _AMPLE
+_PROGRESS = 0.2  # for each such share, up to _AMPLE
 _AMPLE = 1.3
-_REFLEX = 3.0  # times its share, up to _CRAMPED
-_CRAMPED = 0.15
+_REFLEX = 6.0  # times its share, up to _CRAMPED
+_CRAMPED = 0.1
 _LEAST_HARD_M = 1.2  # a hard case on a track must get past the place where it went wrong
 _FULL_SLOTS = slots_in(FULL_RUN_S)
 _LOOK_BACK_ROWS = 30  # a hard case starts about four seconds before the mishap

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from trundle.grounds.ground import Floats
 from trundle.policy import Policy, Rule
+from trundle.rover import Rover
 from trundle_core import actions, lcs, sensing
 
 Ints = NDArray[np.int32]
@@ -30,6 +31,7 @@ class Population:
 
     In a mirrored population each rule stands for itself and its mirror image, and the right-hand
     sensors take the left-hand ones' levels. A symmetric rover then has half as much to learn.
+    Mutation makes tests only of the sensors that the rover has.
     """
 
     tests: Ints  # rows of _PATTERNS
@@ -37,9 +39,11 @@ class Population:
     strengths: Ints  # 0 switches a rule off
     levels_mm: Ints  # by genome, sensor and level
     mirrored: bool
+    sensors: Ints  # their numbers
+    twins: Ints  # of all eight
 
     @classmethod
-    def of(cls, policy: Policy, rules: int, mirrored: bool = False) -> Self:
+    def of(cls, policy: Policy, rules: int, rover: Rover, mirrored: bool = False) -> Self:
         """One genome, with room for `rules` rules. If `mirrored`, `policy` has one of each pair."""
         table = np.zeros((max(rules // (1 + mirrored), len(policy.rules)), 4), np.int32)
         table[: len(policy.rules)] = np.reshape([rule[:4] for rule in policy.rules], (-1, 4))
@@ -47,7 +51,9 @@ class Population:
         tests = (pairs[:, :, None] == _PATTERNS).all(axis=3).argmax(axis=2)
         parts = (tests, table[:, 2], table[:, 3], np.array(policy.levels_mm))
         tests, moves, strengths, levels = (np.array([part], np.int32) for part in parts)
-        return cls(tests, moves, strengths, levels, mirrored)
+        twins = [(rover.twins or {}).get(number, number) for number in range(sensing.SENSORS)]
+        sensors = np.array(list(rover.numbered))
+        return cls(tests, moves, strengths, levels, mirrored, sensors, np.array(twins))
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -70,10 +76,10 @@ class Population:
         """Each genome's rules as rows of care, value, action and strength; and its levels."""
         tests, moves, strengths, levels_mm = self._parts()
         if self.mirrored:
-            tests = np.stack([tests, tests[..., ::-1]], axis=2).reshape(len(self), -1, 8)
+            tests = np.stack([tests, tests[..., self.twins]], axis=2).reshape(len(self), -1, 8)
             moves = np.stack([moves, _MIRRORED_ACTIONS[moves]], axis=2).reshape(len(self), -1)
             strengths = np.repeat(strengths, 2, axis=1)
-            levels_mm = np.concatenate([levels_mm[:, :4], levels_mm[:, 3::-1]], axis=1)
+            levels_mm = np.ascontiguousarray(levels_mm[:, np.minimum(self.twins, range(8))])
         care, value = ((_PATTERNS[tests, part] << _SHIFTS).sum(axis=2) for part in (0, 1))
         return np.stack([care, value, moves, strengths], axis=2).astype(np.int32), levels_mm
 
@@ -147,7 +153,7 @@ class Population:
         copied, source = some(1) & spare, random.integers(shape[1], size=shape)
         for part in (self.tests, self.actions, self.strengths):
             part[copied] = part[np.nonzero(copied)[0], source[copied]]
-        tests, moves, strengths = _random_rules(shape, random)
+        tests, moves, strengths = _random_rules(shape, self.sensors, random)
         renewed = some(2) & spare | some(0.1)
         self.tests[renewed] = tests[renewed]
         self.strengths[renewed] = strengths[renewed]
@@ -155,7 +161,7 @@ class Population:
         self.actions[turned] = moves[turned]
 
         retested = np.nonzero(copied | some(0.6))
-        sensors = random.integers(sensing.SENSORS, size=len(retested[0]))
+        sensors = random.choice(self.sensors, len(retested[0]))
         self.tests[*retested, sensors] = random.choice(9, len(sensors), p=_PATTERN_ODDS)
         widened = np.nonzero(some(0.4))
         tested = self.tests[widened] > 0
@@ -176,16 +182,19 @@ class Population:
 
     def _of(self, parts: list[Ints]) -> Self:
         tests, moves, strengths, levels_mm = parts
-        return type(self)(tests, moves, strengths, levels_mm, self.mirrored)
+        return replace(self, tests=tests, actions=moves, strengths=strengths, levels_mm=levels_mm)
 
     def _parts(self) -> tuple[Ints, Ints, Ints, Ints]:
         return self.tests, self.actions, self.strengths, self.levels_mm
 
 
-def _random_rules(shape: tuple[int, ...], random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
+def _random_rules(
+    shape: tuple[int, ...], sensors: Ints, random: np.random.Generator
+) -> tuple[Ints, Ints, Ints]:
     """Rules that test one to three sensors. Ones that tested more would hardly ever match."""
-    ranks = random.random((*shape, sensing.SENSORS)).argsort(axis=2)
-    tested = ranks < random.integers(1, 4, (*shape, 1))
+    ranks = random.random((*shape, len(sensors))).argsort(axis=2)
+    tested = np.zeros((*shape, sensing.SENSORS), np.bool_)
+    tested[..., sensors] = ranks < random.integers(1, 4, (*shape, 1))
     tests = random.choice(9, tested.shape, p=_PATTERN_ODDS) * tested
     moves = random.integers(actions.RULE_ACTIONS, size=shape)
     strengths = (lcs.INITIAL_STRENGTH * random.lognormal(0, 0.7, shape)).round(-2)

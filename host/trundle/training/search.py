@@ -5,6 +5,7 @@ its own, and the better third breed. Luck decides many a single contest, but a g
 in a generation, so good ones spread. Each generation offers its consensus, for the caller to judge.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
@@ -16,9 +17,9 @@ from trundle.training.course import Course
 from trundle.training.fitness import Case
 
 _HEATS = ((3, 1 / 2), (3, 1 / 3))  # so many fresh cases, and the share of a generation that goes on
-_HARD_PER_FRESH = 3
+_HARD_PER_FRESH = 5
 _GROUP = 8
-_FEWEST, _MOST = 2, 12  # pairs of groups
+_FEWEST, _MOST = 2, 48  # pairs of groups
 
 
 class Genomes(Protocol):
@@ -46,7 +47,7 @@ class Generation(NamedTuple):
 
 def size_for(generations: int) -> int:
     """A longer search needs more rivals, or chance alone would soon make them all alike."""
-    return 2 * _GROUP * min(max(generations // _GROUP, _FEWEST), _MOST)
+    return 2 * _GROUP * min(max(math.ceil((generations / 16) ** 2), _FEWEST), _MOST)
 
 
 def search(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ import numpy as np
 from trundle import interrupts
 from trundle.errors import InputError
 from trundle.grounds import Ground
-from trundle.policy import Policy, load_policy
+from trundle.policy import Policy
+from trundle.policy.fitting import fitted
 from trundle.rover import Rover, load_rover
 from trundle.runs.trace import Trace
 from trundle.sim.evaluate import evaluate, worker_pool
@@ -23,11 +23,11 @@ from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
 from trundle.training.prune import prune, thin
 from trundle.training.search import Generation, search, size_for
+from trundle.training.starters import starters
 from trundle_core.settings import MAX_RULES
 
 GENERATIONS = 24
 RULES = 20
-STARTERS = Path(__file__).with_name("starters.toml")
 
 _GROUNDS_PER_GENERATION = 3
 _MOST_GROUNDS = 900
@@ -93,7 +93,9 @@ def breed(
 ) -> Training:
     """The best that the genetic algorithm has found, pruned. It begins from any rules in `base`."""
     random = np.random.default_rng(seed)
-    best = _first_genome(base, rules, rover)
+    firsts = (
+        [Population.of(fitted(base, rover), rules, rover)] if base.rules else starters(rover, rules)
+    )
     history: list[Generation] = []
     pool = worker_pool(jobs)
     try:
@@ -101,7 +103,8 @@ def breed(
             grounds or grounds_for(generations, seed), rover, random, pool, noise, base.curious
         )
         validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
-        record = validation.score(best.policy(0, base))
+        raced = ((validation.score(first.policy(0, base)), first) for first in firsts)
+        record, best = min(raced, key=lambda pair: pair[0].harm)
         population = best.offspring(size_for(generations), 2, random)
         for report, consensus in search(population, try_rule_sets, course, generations, random):
             if (generations - report.number) % _VALIDATED_EVERY == 0:
@@ -155,32 +158,5 @@ class _Validation:
         return [run.trace for run in runs if run.trace is not None]
 
 
-def starters() -> Policy:
-    """The rules that a training begins from, with their mirror images."""
-    return _mirrored_starters(RULES).policy(0, Policy(curious=True))
-
-
-def _mirrored_starters(rules: int) -> Population:
-    halves = load_policy(STARTERS)
-    return Population.of(replace(halves, rules=halves.rules[: rules // 2]), rules, mirrored=True)
-
-
-def _first_genome(base: Policy, rules: int, rover: Rover) -> Population:
-    if base.rules:
-        return Population.of(base, rules)
-    genome = _mirrored_starters(rules)
-    return genome if _is_symmetric(rover) else Population.of(genome.policy(0, base), rules)
-
-
 def grounds_for(generations: int, seed: int) -> list[Ground]:
     return training_grounds(min(_GROUNDS_PER_GENERATION * generations, _MOST_GROUNDS), seed)
-
-
-def _is_symmetric(rover: Rover) -> bool:
-    sensors = list(rover.sensors.values())
-    return all(
-        left.kind == right.kind
-        and abs(left.aim_deg + right.aim_deg) < 3
-        and abs(left.position_deg + right.position_deg) < 3
-        for left, right in zip(sensors, reversed(sensors), strict=True)
-    )

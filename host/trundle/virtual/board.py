@@ -181,8 +181,6 @@ class VirtualBoard:
             if what in (bus.OUTPUT, bus.DUTY):
                 self.circuit.advance(self.now_us + third)
                 (self.circuit.output if what == bus.OUTPUT else self.circuit.pwm)(first, second)
-            elif what == bus.PULL:
-                self.circuit.pulls[first] = second
             elif what == bus.FEED or what == bus.WATCHDOG:
                 self._watchdog_us = first * 1000 or self._watchdog_us
                 self._bite_us = self.now_us + self._watchdog_us

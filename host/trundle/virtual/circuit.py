@@ -32,7 +32,6 @@ class Circuit:
         self.rover, self.faults, self.noise = rover, Faults(), noise
         self.duties = dict.fromkeys(range(bus.PINS), 0)  # a plain output is 0 or _FULL_DUTY
         self.pwm_pins: set[int] = set()
-        self.pulls: dict[int, int] = {}
         self.button_down = self.browned_out = False
         self.hand_m_s: tuple[float, float] | None = None  # each wheel's, while a person moves it
         self.lifted = False  # on a stand: the wheels turn, and the rover stays
@@ -44,8 +43,8 @@ class Circuit:
         self.gyro = rover.gyro and Mpu6050(
             rover.gyro, self.faults, lambda: _gyro(self.body, self._train["filtered_rate"])
         )
-        self._counters = [(0, 0, 0), (0, 0, 0)]  # wheel, direction and starting count
-        self.wheel_counts = [0, 0]
+        self._counters = [([0], 0, 0, 0)] * 2  # which totals, wheel, direction and starting count
+        self.wheel_counts, self._edges = [0, 0], [0, 0]  # with their direction, and without
         self._now_us = self._moved_us = 0
         self._pins = bytearray(bus.SNAPSHOT_BYTES - bus.LEVELS_AT)
         self._moving = False
@@ -82,15 +81,26 @@ class Circuit:
 
     @property
     def enabled(self) -> bool:
-        return self.duties[self.rover.motors.enable_pin] > 0
+        """Whether either bridge is on. One with no pin to enable it is on while it has an input."""
+        motors = self.rover.motors
+        return any(self.duties[pin] for pin in motors.enable_pins or motors.pwm_pins or motors.pins)
 
     def powers(self) -> tuple[float, float]:
         """Each motor's drive, from -1 to 1."""
-        if not self.enabled:
+        motors, duties = self.rover.motors, self.duties
+        if motors.enable_pin is not None and not duties[motors.enable_pin]:
             return 0, 0
-        duty, motors = self.duties, self.rover.motors
-        left, right = (duty[a] - duty[b] for a, b in (motors.left_pins, motors.right_pins))
-        return left / _FULL_DUTY, right / _FULL_DUTY
+        sides = [motors.left_pins, motors.right_pins]
+        if motors.has_direction_pins:
+            ahead = [level == "high" for level in motors.forward]
+            drives = [
+                1.0 if bool(duties[pin]) == ahead[side] else -1 for side, (pin,) in enumerate(sides)
+            ]
+        else:
+            drives = [(duties[one] - duties[other]) / _FULL_DUTY for one, other in sides]
+        for side, pin in enumerate(motors.pwm_pins or ()):
+            drives[side] *= duties[pin] / _FULL_DUTY
+        return drives[0], drives[1]
 
     def output(self, pin: int, level: int) -> None:
         falling = self.duties[pin] and not level
@@ -101,7 +111,7 @@ class Circuit:
                 self.misuses.append(f"triggered GPIO {pin} while its echo was high")
             if self.gyro:
                 self.gyro.pulse(pin)
-        elif level and pin == self.rover.motors.enable_pin and any(self.powers()):
+        elif level and pin in self.rover.motors.enable_pins and any(self.powers()):
             self.misuses.append("enabled the motors with power already set")
 
     def pwm(self, pin: int, duty: int) -> None:
@@ -109,19 +119,19 @@ class Circuit:
         self.pwm_pins.add(pin)
 
     def count(self, unit: int, *pins: int) -> None:
-        self._counters[unit] = (0, 0, 0)
-        for wheel, wired in enumerate(
-            (self.rover.encoders.left_pins, self.rover.encoders.right_pins)
-        ):
+        """Count on two channels, or on the first alone if the second is NO_PIN."""
+        self._counters[unit], pins = ([0], 0, 0, 0), tuple(pin for pin in pins if pin != bus.NO_PIN)
+        for wheel, (_, wired) in enumerate(self.rover.encoders or ()):
             if set(pins) == set(wired):
-                self._counters[unit] = (wheel, 1 if pins == wired else -1, self.wheel_counts[wheel])
+                totals = self.wheel_counts if len(pins) == 2 else self._edges
+                self._counters[unit] = (totals, wheel, 1 if pins == wired else -1, totals[wheel])
 
     def counts(self) -> list[int]:
-        return [(self.wheel_counts[wheel] - start) * sign for wheel, sign, start in self._counters]
+        return [(totals[wheel] - start) * sign for totals, wheel, sign, start in self._counters]
 
     def echo_on(self, pin: int) -> tuple[int, int]:
         """When the latest pulse on a pin rises and falls."""
-        return self.rangers.echoes().get(pin, (0, 0))
+        return self.rangers.sonars[pin].echo() if pin in self.rangers.sonars else (0, 0)
 
     def advance(self, now_us: int) -> None:
         self._now_us = now_us = max(now_us, self._now_us)
@@ -135,16 +145,17 @@ class Circuit:
         train["footing"] = drivetrain.BY_HAND if self.hand_m_s else footing
         train["duty"], train["enabled"], train["hand_m_s"] = (
             powers,
-            self.enabled,
+            self.enabled or not self.rover.motors.enable_pins,
             self.hand_m_s or 0,
         )
         train["jammed"] = faults.jammed_wheel == "left", faults.jammed_wheel == "right"
         train["battery_v"] = faults.battery_v or train["drawn_v"]
         train["battery_ohm"], train["drag"] = faults.battery_ohm, faults.drag
         train["gyro_lag_s"] = self.gyro.lag_s if self.gyro else 1e-6
-        left, right = drivetrain.run(self._scene, self.body, train, (now_us - began_us) / 1e6)
-        self.wheel_counts[0] += left
-        self.wheel_counts[1] += right
+        rolled = drivetrain.run(self._scene, self.body, train, (now_us - began_us) / 1e6)
+        for wheel, counts in enumerate(rolled):
+            self.wheel_counts[wheel] += counts
+            self._edges[wheel] += abs(counts)
         body = self.body
         if train["footing"] == drivetrain.ROLLING:
             faults.beached = None
@@ -162,18 +173,20 @@ class Circuit:
         """Each pin's level, then each pin's voltage, as a snapshot holds them."""
         pins, now_us = self._pins, self._now_us
         pins[self.rover.board.button_pin] = not self.button_down
-        for pin, (rise_us, fall_us) in self.rangers.echoes().items():
-            pins[pin] = rise_us <= now_us < fall_us
+        for pin, part in self.rangers.by_pin.items():
+            driven = part.level(now_us)
+            pins[pin] = bus.UNDRIVEN if driven is None else driven
         if self.rover.cliffs:
             bits = sensing.BOTH_CLIFFS if self.lifted else _cliffs(self._scene, self.body)
             for side, (name, cliff) in enumerate(self.rover.cliffs):
                 fault = self.faults.sensors.get(f"{name}_cliff")
                 level = bits >> side & 1 == (cliff.no_floor == "high") or fault == "stuck high"
-                pins[cliff.pin] = self.pulls.get(cliff.pin, 0) if fault == "unplugged" else level
+                pins[cliff.pin] = bus.UNDRIVEN if fault == "unplugged" else level
         if now_us >= self._ir_due_us:
             self._ir_due_us = now_us + IR_UPDATE_US - (now_us - self._ir_due_us) % IR_UPDATE_US
-            for pin, millivolts in self.rangers.millivolts().items():
-                self._set_voltage(pin, millivolts)
+            for pin, part in self.rangers.by_pin.items():
+                if (millivolts := part.millivolts()) is not None:
+                    self._set_voltage(pin, millivolts)
             if battery := self.rover.battery:
                 self._set_voltage(battery.pin, 1000 * self.battery_v / battery.divider)
         return pins

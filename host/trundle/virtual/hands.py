@@ -4,7 +4,6 @@ import math
 
 from trundle.errors import InputError
 from trundle.grounds import Pose
-from trundle.rover import SENSOR_NAMES
 from trundle.spelling import unknown
 from trundle.virtual.board import VirtualBoard
 from trundle.virtual.operator import VirtualOperator
@@ -64,8 +63,8 @@ class Hands:
             case ["box"]:
                 operator.take_box_away()
             case ["box", sensor, metres]:
-                if sensor not in SENSOR_NAMES:
-                    raise InputError(unknown("sensor", sensor, SENSOR_NAMES))
+                if sensor not in (fitted := board.circuit.rover.sensors):
+                    raise InputError(unknown("sensor", sensor, fitted))
                 operator.hold_wall(sensor, abs(_number(metres, _MOST)))
             case _:
                 return HELP

@@ -1,28 +1,25 @@
 """Measuring a rover's wheels, motors and sensors, into its rover file."""
 
 import math
-import statistics
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomlkit
 
 from trundle import outputs
 from trundle.deploy.install import deploy
 from trundle.errors import BoardError, InputError
 from trundle.grounds.ground import Floats
 from trundle.link.board import Board
-from trundle.rover import SENSOR_NAMES, Rover
+from trundle.rover import Rover
 from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS
+from trundle.rover.edits import Changes, edited
 from trundle.rover.file import parse_rover
 from trundle.workshop.operator import Operator
+from trundle.workshop.sensors import SWEEPS, checks
 from trundle_core import protocol, sensing
-
-# New values by their place in the file, such as ("wheels", "top_speed_m_s").
-Changes = dict[tuple[str, ...], float | str]
 
 _PUSH_M = 2.0
 _TWIST_TURNS = 3
@@ -31,25 +28,17 @@ _CREEP = 0.1  # of that, above the dead band
 _SETTLE_S = 0.4
 _MEASURE_S = 3
 _REST_S = 2
-_WALLS_M = (0.15, 0.35, 0.6)
-_SWEEPS = 12
 
 
 def calibrate(board: Board, operator: Operator, parts: Collection[str]) -> tuple[str, Changes]:
     """The board's rover file with the named PARTS measured anew, comments and all."""
     text = board.rover_text()
-    document: Any = tomlkit.parse(text)
     rover = board.rover()
     changes: Changes = {}
     for part, measure in PARTS.items():
         if part in parts:
             changes |= measure(board, rover, operator)
-            for (*tables, key), value in changes.items():
-                table = document
-                for name in tables:
-                    table = table[name]
-                table[key] = value
-            text = tomlkit.dumps(document)
+            text = edited(text, changes)
             rover = parse_rover(text, f"the measured {part} (try again; nothing was changed)")
     return text, changes
 
@@ -65,11 +54,15 @@ def put_in_place(board: Board, text: str, path: Path, unsafe: bool = False) -> l
 
 def _wheels(board: Board, rover: Rover, operator: Operator) -> Changes:
     """By hand, with the motors off: a straight push, and then whole turns on the spot."""
+    if not rover.encoders:
+        return {}
     operator.set_down()
     pushed = _counts_during(board, lambda: operator.push(_PUSH_M))
     if min(pushed) <= 0:
         raise BoardError("an encoder did not count forward; run `trundle doctor`")
     twisted = _counts_during(board, lambda: operator.twist(_TWIST_TURNS))
+    if rover.channels == 1:
+        twisted[0] *= -1
     return wheel_sizes(rover, pushed, _PUSH_M, twisted, _TWIST_TURNS * math.tau)
 
 
@@ -133,10 +126,20 @@ def _motors(board: Board, rover: Rover, operator: Operator) -> Changes:
 
 
 def _speeds_at(board: Board, rover: Rover, powers: Floats) -> Floats:
+    """With no encoders, the gyro tells the mean of the two."""
+    if rover.gyro and not rover.encoders:
+        board.stop()
+        board.port.wait(_REST_S / 2)
+        swept, rest_ms = _swept(board, partial(board.port.wait, _REST_S))
+        board.jog(-powers[0], powers[1], _SETTLE_S)
+        spun, spin_ms = _swept(board, partial(board.jog, -powers[0], powers[1], _MEASURE_S))
+        rate = _signed(spun) / max(spin_ms, 1) - _signed(swept) / max(rest_ms, 1)
+        rad_s = math.radians(rate * rover.gyro.scale / GYRO_COUNTS)
+        return np.full(2, rad_s * rover.body.track_m / 2)
     board.jog(-powers[0], powers[1], _SETTLE_S)
     before, began_s = board.sense().counts, board.port.now()
     board.jog(-powers[0], powers[1], _MEASURE_S)
-    counts = np.subtract(board.sense().counts, before) * [-1, 1]
+    counts = np.subtract(board.sense().counts, before) * [1 if rover.channels == 1 else -1, 1]
     return np.asarray(counts * rover.wheels.count_m / (board.port.now() - began_s))
 
 
@@ -195,35 +198,12 @@ def _cliffs(board: Board, rover: Rover, operator: Operator) -> Changes:
 
 def _sensors(board: Board, rover: Rover, operator: Operator) -> Changes:
     operator.set_down()
-    last = [board.sense() for _ in range(_SWEEPS)][-1]
-    open_space = dict(zip(SENSOR_NAMES, last.readings_mm, strict=True))
-    changes: Changes = {}
-    for name, sensor in rover.sensors.items():
-        raws = [_raw_at(board, operator, name, range_m) for range_m in _WALLS_M]
-        if sensor.is_sonar:
-            keys, nominal_m = ("scale", "offset_m"), np.divide(raws, protocol.SONAR_US_PER_M)
-            line = np.polyfit(nominal_m, _WALLS_M, 1)
-        else:
-            keys, volts = ("gain_v_m", "floor_v"), np.divide(raws, 1000)
-            # Far readings are the steadier in volts, and near ones must not swamp them.
-            line = np.polyfit(np.reciprocal(_WALLS_M), volts, 1, w=_WALLS_M)
-            if open_space[name] == sensing.DEAD:  # and yet it saw the box
-                changes["sensors", name, "dead_below_v"] = 0
-        for key, value in zip(keys, line.round(4).tolist(), strict=True):
-            changes["sensors", name, key] = value
-    return changes
-
-
-def _raw_at(board: Board, operator: Operator, name: str, range_m: float) -> float:
-    operator.hold_wall(name, range_m)
-    number = SENSOR_NAMES.index(name)
-    sweeps = [board.sense() for _ in range(_SWEEPS)]
-    raws = [
-        s.raw[number] for s in sweeps if s.raw[number] > 0 and s.readings_mm[number] > sensing.DEAD
-    ]
-    if len(raws) < _SWEEPS / 2:
-        raise BoardError(f"{name} did not see the wall at {range_m} m; run `trundle doctor`")
-    return statistics.fmean(sorted(raws)[1:-1])
+    in_the_open = [board.sense() for _ in range(SWEEPS)][-1]
+    return {
+        ("sensors", check.name, key): value
+        for check in checks(rover.sensors)
+        for key, value in check.measure(board, operator, in_the_open).items()
+    }
 
 
 def _counts_during(board: Board, action: Callable[[], None]) -> list[int]:
@@ -234,8 +214,8 @@ def _counts_during(board: Board, action: Callable[[], None]) -> list[int]:
 
 PARTS = {
     "wheels": _wheels,
+    "gyro": _gyro,
     "motors": _motors,
     "sensors": _sensors,
-    "gyro": _gyro,
     "cliffs": _cliffs,
 }

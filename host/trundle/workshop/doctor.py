@@ -2,20 +2,20 @@
 
 import statistics
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from trundle.deploy.bundle import firmware_id
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
 from trundle.errors import BoardError
 from trundle.link.board import Board
-from trundle.rover import Rover, Sensor
+from trundle.rover import SENSOR_NAMES, Rover
 from trundle.rover.description import GYRO_COUNTS
+from trundle.workshop.finding import Finding, reading_text
 from trundle.workshop.operator import Operator
-from trundle_core import gyro, sensing
+from trundle.workshop.sensors import checks
+from trundle_core import gyro
 
 _SWEEPS = 32
-_BLOCKED_MM = 100
-_STRAY_MM = 100  # an echo so much nearer than the usual one is from something else
 _GYRO_READINGS = 16
 _MOST_OFFSET_DEG_S = 25
 _LEAST_HEAP_BYTES = 20_000
@@ -24,18 +24,9 @@ _TEST_S = 0.8
 _STILL_M = 0.01
 
 
-class Finding(NamedTuple):
-    subject: str
-    seen: str
-    advice: str = ""  # empty when all is well
-    tried: bool = True
-
-    @property
-    def ok(self) -> bool:
-        return not self.advice
-
-
-def examine(board: Board, on_sweep: Callable[[Any], None] = lambda _: None) -> Iterator[Finding]:
+def examine(
+    board: Board, on_sweep: Callable[[dict[str, str]], None] = lambda _: None
+) -> Iterator[Finding]:
     """All that can be checked with the motors off."""
     info = board.info()
     yield Finding("port", f"{board.port.name} answers as {board.name}")
@@ -68,9 +59,9 @@ def examine(board: Board, on_sweep: Callable[[Any], None] = lambda _: None) -> I
     sweeps = []
     for _ in range(_SWEEPS):
         sweeps.append(board.sense())
-        on_sweep(sweeps[-1])
-    for number, (name, sensor) in enumerate(rover.sensors.items()):
-        yield _sensor(name, sensor, [sweep.readings_mm[number] for sweep in sweeps])
+        readings = dict(zip(SENSOR_NAMES, sweeps[-1].readings_mm, strict=True))
+        on_sweep({name: reading_text(readings[name]) for name in rover.sensors})
+    yield from (check.finding(sweeps) for check in checks(rover.sensors))
     if rover.gyro:
         yield _gyro(board, rover)
     yield from _power_and_button(rover, sweeps)
@@ -93,47 +84,6 @@ def examine_wheels(board: Board, operator: Operator) -> Iterator[Finding]:
         for side, (name, cliff) in enumerate(rover.cliffs):
             floor = None if on_floor is None else not on_floor >> side & 1
             yield _cliff(name, cliff.pin, bool(in_air >> side & 1), floor)
-
-
-def reading_text(reading_mm: int) -> str:
-    words = {sensing.NOTHING: "nothing in reach", sensing.DEAD: "dead"}
-    return words.get(reading_mm, f"{reading_mm / 1000:.2f} m" if reading_mm >= 0 else "no answer")
-
-
-def _sensor(name: str, sensor: Sensor, readings_mm: list[int]) -> Finding:
-    good = [reading for reading in readings_mm if reading >= 0]
-    if sensing.DEAD in readings_mm or not good:
-        return Finding(name, "dead", _dead_advice(sensor))
-    usual_mm = statistics.median_low(good)
-    strays = [each for each in good if each < min(usual_mm, sensing.FAR_MM) - _STRAY_MM]
-    if sensor.is_sonar and usual_mm < _BLOCKED_MM:
-        advice = "unless you put something there, it hears a neighbour, a wire or the deck: move it"
-        return Finding(name, f"always hears something at {reading_text(usual_mm)}", advice)
-    if sensor.is_sonar and len(strays) > 1:
-        stray_mm = statistics.median_low(strays)
-        seen = f"hears something at {reading_text(stray_mm)} in {len(strays)} of {len(good)} pings"
-        if stray_mm < _BLOCKED_MM:
-            return Finding(
-                name, seen, "it is a clone with false echoes, or a wire swings before it"
-            )
-        return Finding(
-            name, seen, "unless something moved, it hears the floor: tilt it up a little"
-        )
-    return Finding(name, reading_text(usual_mm))
-
-
-def _dead_advice(sensor: Sensor) -> str:
-    if sensor.is_sonar:
-        return (
-            f"check its 5 V and ground, TRIG to GPIO {sensor.trigger_pin}, and ECHO through its "
-            f"divider to GPIO {sensor.pin}; if it recovers when powered off and on, it is a clone "
-            "with no time-out: replace it"
-        )
-    return (
-        "stand a box 20 cm before it and try again; if it then answers, it is one that falls to "
-        "0 V in open space: run `trundle calibrate --only sensors`; if not, check its 5 V and "
-        f"ground, and its output to GPIO {sensor.pin}"
-    )
 
 
 def _gyro(board: Board, rover: Rover) -> Finding:
@@ -195,24 +145,31 @@ def _wheel(board: Board, rover: Rover, operator: Operator, wheel: int) -> Iterat
         board.stop()
     after = board.sense().counts
     own_m, other_m = ((after[w] - before[w]) * rover.wheels.count_m[w] for w in (wheel, 1 - wheel))
-    seen = operator.saw(side)
+    seen, motors = operator.saw(side), rover.motors
+    reverse = f"swap the two numbers in motors.{side}_pins"
+    if motors.has_direction_pins:
+        reverse = f"give the {side} motor the other level in motors.forward"
+    gates = [*motors.enable_pins, *(motors.pwm_pins or ())] or motors.pins
     advice = {
         "forward": "",
-        "backward": f"swap the two numbers in motors.{side}_pins, and deploy with --rover",
+        "backward": f"{reverse}, and deploy with --rover",
         "other": "exchange motors.left_pins and motors.right_pins, and deploy with --rover",
-        "nothing": f"check the battery, the motor's wires and GPIO {rover.motors.enable_pin}",
+        "nothing": "check the battery, the motor's wires and GPIO "
+        + ", ".join(map(str, dict.fromkeys(gates))),
     }[seen]
     what = {"other": "drives the other wheel", "nothing": "does not turn"}.get(
         seen, f"turns {seen}"
     )
     yield Finding(f"{side} motor", what, advice)
-    if seen not in ("forward", "backward"):
+    if seen not in ("forward", "backward") or not rover.encoders:
         return
     subject, key = f"{side} encoder", f"encoders.{side}_pins"
     if abs(own_m) < _STILL_M < abs(other_m):
         yield Finding(subject, "is the other wheel's", "exchange the encoders' left and right pins")
     elif abs(own_m) < _STILL_M:
         yield Finding(subject, "counts nothing", f"check its 3.3 V, ground and {key}")
+    elif rover.channels == 1:
+        yield Finding(subject, "counts")
     elif (own_m > 0) != (seen == "forward"):
         yield Finding(subject, "counts backward", f"swap the two numbers in {key}")
     else:

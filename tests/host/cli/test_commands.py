@@ -10,7 +10,7 @@ import pytest
 from benchmarks.workloads import hundred_rules
 from tests.support.tools import outside_data, snapshot
 from trundle.policy import Policy, save_policy
-from trundle.policy.text import DEFAULT_PATH
+from trundle.policy.text import default_path
 
 VIRTUAL = ("--port", "virtual")
 
@@ -50,10 +50,10 @@ def test_contact_ends_a_run(trundle, port):
 
 
 def test_pull_after_push_gives_the_same_bytes(trundle):
-    Path("typed.toml").write_bytes(DEFAULT_PATH.read_bytes().replace(b"\n", b" # note\r\n"))
+    Path("typed.toml").write_bytes(default_path().read_bytes().replace(b"\n", b" # note\r\n"))
     assert trundle("push", "typed.toml", *VIRTUAL).status == 0
     assert trundle("pull", *VIRTUAL, "--out", "new/pulled.toml").status == 0
-    assert Path("new/pulled.toml").read_bytes() == DEFAULT_PATH.read_bytes()
+    assert Path("new/pulled.toml").read_bytes() == default_path().read_bytes()
 
 
 def test_verify_finds_no_mismatch_in_100000_decisions(trundle):
@@ -63,7 +63,7 @@ def test_verify_finds_no_mismatch_in_100000_decisions(trundle):
 
 def test_bad_input_gets_one_line_and_changes_nothing(trundle, home, tmp_path):
     trundle("push", "default", *VIRTUAL)
-    Path("bad.toml").write_text(DEFAULT_PATH.read_text()[:-40])
+    Path("bad.toml").write_text(default_path().read_text()[:-40])
     Path("bad.yaml").write_text("image: gone.pgm")
     Path("kept.toml").write_text("precious")
     before = snapshot(home, tmp_path)

@@ -38,7 +38,7 @@ def test_blame_moves_strength_only_after_a_failure():
     brain = make_brain(Policy(rules, learning=STEADY_LEARNING), ROVER)
     controller.start(brain, 0, parts.LEARN_LCS)
     engine, random = brain[parts.RULES], brain[parts.RANDOM]
-    assert {lcs_learning.explore(engine, random, 0, r) for r in range(0, 1024, 10)} == {
+    assert {lcs_learning.explore(engine, random, 0, r, 0xFFFF) for r in range(0, 1024, 10)} == {
         actions.AHEAD
     }
     assert policy_of(brain).rules == rules

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from trundle.errors import InputError
 from trundle.policy import Learning, Policy, Rule, load_policy, policy_text, save_policy
 from trundle.policy.brain import from_image, to_image
-from trundle.policy.text import DEFAULT_PATH
+from trundle.policy.text import default_path
 from trundle_core import lcs
 
-DEFAULT = DEFAULT_PATH.read_text()
+DEFAULT = default_path().read_text()
 rate = st.integers(0, 1024)
 word = st.integers(0, 0xFFFF)
 rules = st.builds(

@@ -13,7 +13,8 @@ from trundle.sim.score import pass_rate, reflex_share
 from trundle.training.course import Course
 from trundle.training.population import Population
 from trundle.training.prune import prune, thin
-from trundle.training.trainer import STARTERS, train
+from trundle.training.starters import STARTERS
+from trundle.training.trainer import train
 from trundle_core import actions
 
 
@@ -38,7 +39,7 @@ def test_poor_rules_end_better_than_they_began_and_the_curve_shows_it():
 
 
 def test_the_consensus_has_what_most_have_and_no_ones_mutation():
-    first = Population.of(load_policy("default"), 24)
+    first = Population.of(load_policy("default"), 24, load_rover())
     mutants = first.offspring(200, 1, np.random.default_rng(0))
     assert (mutants.tests != first.tests).any()
     agreed = mutants.consensus()
@@ -51,7 +52,7 @@ def test_thinning_drops_a_useless_rule_and_keeps_a_needed_one():
     useless = Rule(0xFFFF, 0, actions.AHEAD)
     with worker_pool(1) as pool:
         course = Course(load_grounds(["room:1-6"]), load_rover(), np.random.default_rng(0), pool)
-        padded = Population.of(replace(six, rules=(*six.rules, useless)), 8)
+        padded = Population.of(replace(six, rules=(*six.rules, useless)), 8, load_rover())
         kept = thin(padded, course, 60).policy(0, six).rules
     assert useless not in kept
     assert len(kept) >= 2
@@ -75,12 +76,12 @@ def test_ctrl_c_keeps_the_best_so_far():
 
 def test_any_policy_can_seed_a_population():
     policy = Policy((Rule(0x4001, 0x4000, 3, 1234), *load_policy("default").rules))
-    assert Population.of(policy, 60).policy(0, Policy()) == policy
+    assert Population.of(policy, 60, load_rover()).policy(0, Policy()) == policy
 
 
 def test_mirrored_rules_answer_a_mirrored_world_with_the_mirrored_action():
     random = np.random.default_rng(0)
-    first = Population.of(load_policy(STARTERS), 40, mirrored=True)
+    first = Population.of(load_policy(STARTERS), 40, load_rover(), mirrored=True)
     policy = first.offspring(4, 5, random).policy(0, Policy())
     ranges = random.integers(1000, size=(300, 8))
     tally, mirrored = (votes(policy.rules, states_of(policy, r)) for r in (ranges, ranges[:, ::-1]))

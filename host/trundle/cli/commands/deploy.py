@@ -45,11 +45,11 @@ def command(
     from trundle.deploy.install import Extras, deploy
     from trundle.errors import InputError
     from trundle.grounds import load_ground
-    from trundle.policy import load_policy
+    from trundle.policy.text import policy_for
     from trundle.rover import Rover, load_rover
     from trundle_core.protocol import PLAN_FILE, PROGRAM_FILE
 
-    rules = load_policy(policy) if policy else None
+    rules = policy_for(policy) if policy else None
     load_rover(rover)
     check_name(name)
     if every and name:

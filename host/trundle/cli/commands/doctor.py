@@ -17,12 +17,11 @@ def command(
     from trundle.cli.fleet import each_port
     from trundle.connect import connect
     from trundle.errors import BoardError
-    from trundle.rover import SENSOR_NAMES
-    from trundle.workshop.doctor import Finding, examine, examine_wheels, reading_text
+    from trundle.workshop.doctor import examine, examine_wheels
+    from trundle.workshop.finding import Finding
 
-    def sweep_lines(sweep: Any) -> list[str]:
-        readings = zip(SENSOR_NAMES, map(reading_text, sweep.readings_mm), strict=True)
-        return ["Keep still, and keep clear of the sensors:", *output.table(list(readings))]
+    def sweep_lines(readings: dict[str, str]) -> list[str]:
+        return ["Keep still, and keep clear of the sensors:", *output.table(readings.items())]
 
     def line(finding: Finding) -> str:
         subject, seen, advice, tried = finding

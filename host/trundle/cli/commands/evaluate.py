@@ -61,7 +61,8 @@ def command(
         raise InputError("give --ideal or --noise, not both")
     errors = load_noise("ideal" if ideal else noise)
     check_runs(runs, len(ground_names(grounds)))
-    rules, places, body = load_policy(policy), load_grounds(grounds, scale), load_rover(rover)
+    body = load_rover(rover)
+    rules, places = load_policy(policy, body), load_grounds(grounds, scale)
     first, stops, plans = (
         options.pose(start),
         options.points(goals),

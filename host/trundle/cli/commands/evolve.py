@@ -49,14 +49,14 @@ def command(
     from trundle.evolve.session import BEST, check_folder, evolve, random_start, save_step
     from trundle.evolve.trials import ByButton, OnCable, Stopped, Tester
     from trundle.grounds import load_ground
-    from trundle.policy import load_policy
+    from trundle.policy.text import policy_for
     from trundle.sim.exam import Exam
 
     folder = out or Path(time.strftime("evolved-%Y%m%d-%H%M%S"))
     check_folder(folder)
     if untethered and port == VIRTUAL:
         raise InputError("--untethered needs a cable to pull; it cannot go with --port virtual")
-    first = load_policy(start_from) if start_from and start_from != "random" else None
+    choose = policy_for(start_from) if start_from and start_from != "random" else None
 
     steps: list[Step] = []
     with (
@@ -64,7 +64,8 @@ def command(
         terminal.key_presses() as keys,
         suppress(Stopped, KeyboardInterrupt),
     ):
-        first, body = random_start(board, seed) if start_from == "random" else first, board.rover()
+        body = board.rover()
+        first = choose(body) if choose else random_start(board, seed) if start_from else None
         breeder: Breeder = Published(seed) if paper else Offline(body, seed, jobs)
         tester: Tester = OnCable(board, terminal.operator_for(board.port).free, lambda: not keys())
         if untethered:

@@ -47,11 +47,11 @@ def command(
         raise InputError("--ranges does not go with --against, --ground or --log")
     if ground and log:
         raise InputError("give --ground or --log, not both")
-    rules, body = load_policy(policy), load_rover(rover)
+    rules = load_policy(policy, body := load_rover(rover))
     if ranges is not None:
         told = _decision(rules, body, options.numbers("--ranges", ranges, _RANGES))
     else:
-        earlier = load_policy(against) if against else None
+        earlier = load_policy(against, body) if against else None
         places = load_grounds(ground or (), scale)
         traces = [read_trace(log)] if log else explain.sample_drives(rules, body, places)
         where = f"in {log}" if log else "on " + " ".join(ground or explain.SAMPLE_GROUNDS)
@@ -115,6 +115,7 @@ def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bo
 
 def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
     from trundle.explain.rules import ACTION_WORDS, SENSOR_WORDS, decide, rule_words
+    from trundle.rover import SENSOR_NAMES
     from trundle_core import actions
 
     levels, matched, tally, action, layer = decide(policy, rover, ranges_m)
@@ -128,17 +129,19 @@ def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
                     (f"  rule {number + 1}", f"{rule.strength / 100:g}", rule_words(rule))
                 )
     reason = "the strongest vote" if matched else "no rule matches"
+    if policy.curious and not matched:
+        reason += ", so it makes for open floor where it has not been lately"
     if layer == actions.REFLEX:
         reason = "something is too near, so the reflex overrides the rules"
     result = {
         "action": actions.ACTION_NAMES[action],
         "layer": actions.LAYER_NAMES[layer],
-        "levels": dict(zip(rover.sensors, levels, strict=True)),
+        "levels": {SENSOR_NAMES[number]: levels[number] for number in rover.numbered},
         "matched": [number + 1 for number in matched],
         "votes": {actions.ACTION_NAMES[choice]: total / 100 for choice, total in enumerate(tally)},
     }
     return result, [
-        *output.table(zip(SENSOR_WORDS, map("{:.2f} m".format, ranges_m), levels, strict=True)),
+        *output.table((SENSOR_WORDS[n], f"{ranges_m[n]:.2f} m", levels[n]) for n in rover.numbered),
         "",
         *([*output.table(ballots), ""] if ballots else []),
         f"Decision: {ACTION_WORDS[action]} ({reason}).",

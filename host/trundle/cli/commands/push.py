@@ -9,11 +9,11 @@ def command(
 ) -> None:
     """Store a policy on a board. The one that it had is kept on this computer."""
     from trundle.connect import connect
-    from trundle.policy import load_policy
+    from trundle.policy.text import policy_for
 
-    rules = load_policy(policy)
+    choose = policy_for(policy)
     with connect(port, unsafe=unsafe) as board:
-        replaced = board.push(rules)
+        replaced = board.push(rules := choose(board.rover()))
     output.emit(
         as_json,
         {"name": board.name, "rules": len(rules.rules), "saved": replaced and str(replaced)},

@@ -30,7 +30,8 @@ def command(
     from trundle.runs.trace import RANGE_COLUMNS
 
     names = columns.split(",") if columns else RANGE_COLUMNS
-    rules, body, ranges = load_policy(policy), load_rover(rover), read_ranges(log, names)
+    body = load_rover(rover)
+    rules, ranges = load_policy(policy, body), read_ranges(log, names)
     outputs.check((out, outputs.DECISIONS), inputs=[log])
     if port:
         with connect(port, rover=rover, fresh=True) as board:

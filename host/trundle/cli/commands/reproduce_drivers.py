@@ -32,7 +32,8 @@ def command(
     from trundle.training.trainer import GENERATIONS
 
     check_runs(runs, 2 * grounds)
-    rules, body, generations = load_policy(policy), load_rover(rover), generations or GENERATIONS
+    body, generations = load_rover(rover), generations or GENERATIONS
+    rules = load_policy(policy, body)
     with output.progress("Comparing", stages(generations)) as step:
         contest = hold_contest(
             rules,

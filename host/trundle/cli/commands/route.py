@@ -73,7 +73,7 @@ def command(
     assert task
     if real and not plan and (remark := drift_remark(task, bool(body.gyro))):
         output.note(remark)
-    first, errors = load_policy(policy) if policy else None, load_noise(noise)
+    first, errors = load_policy(policy, body) if policy else None, load_noise(noise)
     session = Session(place, task, body, first, seconds, seed, errors, setup.errand)
     output.remark_on([place], body)
     carry = "Stand the rover at ({:g}, {:g}), facing {:g}°".format(*(setup.errand or task).start)

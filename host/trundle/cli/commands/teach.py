@@ -49,7 +49,7 @@ def command(
     check_outputs(out, traces, picture, *place.files, waypoints)
     task = plan_task(place, body, options.pose(start), options.point(goal), goal_radius)
     points = tutor.read_waypoints(waypoints, place, task, body.body.radius_m) if waypoints else []
-    session = Session(place, task, body, load_policy(policy), seconds, seed)
+    session = Session(place, task, body, load_policy(policy, body), seconds, seed)
     with terminal.live_lines() as show, terminal.key_presses() as keys:
 
         def guide(number: int) -> tutor.Tutor:

@@ -44,7 +44,7 @@ def command(
     from trundle.training.trainer import GENERATIONS, train
 
     places, body = load_grounds(grounds or (), scale), load_rover(rover)
-    first, errors = load_policy(start_from) if start_from else None, load_noise(noise)
+    first, errors = load_policy(start_from, body) if start_from else None, load_noise(noise)
     inputs = [path for place in places for path in place.files]
     outputs.check((out, outputs.POLICY), (report, outputs.REPORT), inputs=inputs)
     output.remark_on(places, body)

@@ -19,11 +19,11 @@ def command(
     from trundle.connect import connect
     from trundle.errors import BoardError
     from trundle.link.rehearsal import verify
-    from trundle.policy import load_policy
+    from trundle.policy.text import policy_for
 
-    rules = load_policy(policy)
+    rules = policy_for(policy)
     with connect(port, fresh=True) as board, output.progress("Comparing", decisions) as step:
-        parity = verify(board, rules, decisions, seed, lambda count: step(by=count))
+        parity = verify(board, rules(board.rover()), decisions, seed, lambda count: step(by=count))
     line = f"{parity.mismatches} mismatches in {decisions:,} decisions with learning on."
     output.emit(as_json, vars(parity), [line])
     if parity.mismatches:

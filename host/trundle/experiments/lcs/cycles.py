@@ -81,7 +81,8 @@ def _cycling(
 @compiled
 def _classifier_step(vehicle: Vehicle, step: int, rules: ptr32, dice: ptr32, _: Breeding) -> bool:
     senses = vehicle.rig.brain[parts.SENSES]
-    action = lcs_learning.explore(rules, dice, senses[sensing.STATE], sensing.reinforcement(senses))
+    state, r = senses[sensing.STATE], sensing.reinforcement(senses)
+    action = lcs_learning.explore(rules, dice, state, r, senses[sensing.TESTABLE])
     failed = vehicles.move(vehicle, step, action)
     if failed:
         lcs_learning.fail(rules, dice)

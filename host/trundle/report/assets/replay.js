@@ -127,11 +127,12 @@ function fill(row, share) {
 
 function showSenses(ranges, ballot) {
   const cones = all(".cone");
-  all("#senses tr").forEach((row, sensor) => {
+  all("#senses tr").forEach((row, shown) => {
+    const sensor = data.sensors[shown];
     const range = Math.min(ranges[sensor], data.far_mm);
     const tint = data.levels ? `level-${ballot.levels[sensor]}` : "";
-    cones[sensor].setAttribute("transform", `scale(${range / 1000})`);
-    cones[sensor].setAttribute("class", `cone ${tint}`);
+    cones[shown].setAttribute("transform", `scale(${Math.min(range, data.reaches_mm[shown]) / 1000})`);
+    cones[shown].setAttribute("class", `cone ${tint}`);
     row.className = tint;
     fill(row, range / data.far_mm);
     row.cells[2].textContent = range < data.far_mm ? `${(range / 1000).toFixed(2)} m` : "nothing";

@@ -10,11 +10,10 @@ OPERATION_BYTES = 13
 # The last argument of most is the microseconds that the chip has spent since it last waited.
 OUTPUT = 0  # pin, level
 DUTY = 1  # pin, duty of 65535
-COUNT = 2  # unit, pin A, pin B
+COUNT = 2  # unit, pin A, pin B or NO_PIN
 WATCHDOG = 3  # time-out in ms
 FEED = 4
 SEND = 5
-PULL = 13  # pin, the level that it has if nothing drives it
 # These take time.
 SLEEP = 6  # microseconds
 WAIT = 7  # for input, at most so many microseconds
@@ -28,6 +27,8 @@ I2C_READ = 14
 I2C_WRITE = 15
 
 PINS = 49
+NO_PIN = 255
+UNDRIVEN = 2  # in place of a level
 HEAD = "<iiiHBHii"  # ticks_us, ticks_ms, result, bytes received, trap, calls until it, two counts
 LEVELS_AT = 25
 MILLIVOLTS_AT = LEVELS_AT + PINS

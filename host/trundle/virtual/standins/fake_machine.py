@@ -13,27 +13,32 @@ if TYPE_CHECKING:
     from typing import Any
 
 pins: "dict[str, Any]" = {}  # the chip's pin lists, from the host
+_pulled_up = bytearray(bus.PINS)
 
 
 class Pin:
     IN, OUT, OPEN_DRAIN, PULL_DOWN, PULL_UP = 1, 3, 7, 1, 2
 
     def __init__(self, number: int, mode: int = -1, pull: int = -1, value: int = -1) -> None:
-        hardware_call()
         if number not in pins["usable"]:
             raise ValueError("invalid pin")
-        if mode > Pin.IN and number in pins["input_only"]:
-            raise ValueError("pin can only be input")
         self.number = number
-        if pull > 0 and number not in pins["input_only"]:
-            post(bus.PULL, number, pull == Pin.PULL_UP)
+        self.init(mode, pull, value)
+
+    def init(self, mode: int = -1, pull: int = -1, value: int = -1) -> None:
+        hardware_call()
+        if mode > Pin.IN and self.number in pins["input_only"]:
+            raise ValueError("pin can only be input")
+        if pull > 0 and self.number not in pins["input_only"]:
+            _pulled_up[self.number] = pull == Pin.PULL_UP
         if mode > Pin.IN:
-            post(bus.OUTPUT, number, value > 0)
+            post(bus.OUTPUT, self.number, value > 0)
 
     def value(self, level: int = -1) -> "int | None":
         hardware_call()
         if level < 0:
-            return chip.snapshot[bus.LEVELS_AT + self.number]
+            level = chip.snapshot[bus.LEVELS_AT + self.number]
+            return _pulled_up[self.number] if level == bus.UNDRIVEN else level
         post(bus.OUTPUT, self.number, bool(level))
         return None
 
@@ -79,6 +84,21 @@ class Encoder:
     def value(self) -> int:
         hardware_call()
         return State.counts[self._unit] * self._phases // 4
+
+
+class Counter:
+    RISING, FALLING = 1, 2
+
+    def __init__(self, unit: int, src: Pin, edge: int = RISING, filter_ns: int = 0) -> None:
+        if filter_ns > 12800 or not 0 < edge <= 3:
+            raise ValueError("invalid filter or edge")
+        self._unit, self._edges = unit, 2 if edge == 3 else 1
+        post(bus.COUNT, unit, src.number, bus.NO_PIN)
+        chip.exchange(bus.SLEEP)
+
+    def value(self) -> int:
+        hardware_call()
+        return State.counts[self._unit] * self._edges // 2
 
 
 class SoftI2C:
