@@ -117,7 +117,8 @@ def scanned(home: Ground, random: np.random.Generator) -> Ground:
     floor = affinity.rotate(
         home.floor - shapely.union_all(blots), random.uniform(0, 90), origin=(0, 0)
     )
-    floor = affinity.scale(floor, *[random.uniform(_MOST_SHRUNK, 1)] * 2)
+    scale = random.uniform(_MOST_SHRUNK, 1)
+    floor = affinity.scale(floor, scale, scale)
     left, bottom, right, top = floor.bounds
     x, y = np.meshgrid(np.arange(left, right, _PIXEL_M), np.arange(bottom, top, _PIXEL_M))
     free = shapely.contains_xy(floor, *random.normal([x, y], _PIXEL_M / 4))

@@ -141,9 +141,12 @@ def _nudged(rover: Rover, number: int, central: bool, random: np.random.Generato
     limits = _LIMITS | {"aim_deg": (0, 100) if number < sensing.SENSORS // 2 else (-100, 0)}
     if not sensor.traits.measures:
         keys = [key for key in keys if key != "reflex_m"]
+    boldness = random.choice([0.5, 1, 2.5])  # a long step may get it off a low hill
     update = {
         key: round(
-            float(np.clip(random.normal(getattr(sensor, key), _SPREADS[key]), *limits[key])),
+            float(
+                np.clip(random.normal(getattr(sensor, key), boldness * _SPREADS[key]), *limits[key])
+            ),
             0 if key.endswith("_deg") else 2,
         )
         for key in keys
@@ -162,7 +165,7 @@ def _nudged(rover: Rover, number: int, central: bool, random: np.random.Generato
 
 def _differences(old: Rover, new: Rover) -> Changes:
     return {
-        ("sensors", name, key): value
+        ("sensors", name, key): round(value) if key.endswith("_deg") else value
         for name, sensor in new.sensors.items()
         for key, value in sensor
         if value != getattr(old.sensors[name], key)
