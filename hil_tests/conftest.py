@@ -32,7 +32,7 @@ def connected(request, tmp_path_factory):
         try:
             with connect(port, rover=request.config.option.rover, fresh=True, unsafe=True) as board:
                 if port == VIRTUAL:
-                    board.push(load_policy("default"))
+                    board.push(load_policy("default", board.rover()))
                 found = board.pull()
                 yield board
                 board.push(found)
@@ -53,6 +53,11 @@ def board(connected, request):
     connected.greet()
     name = re.sub(r"[^\w.-]+", "_", request.node.name)
     files.write(Path(request.config.option.results, "transcripts", f"{name}.txt"), "".join(lines))
+
+
+@pytest.fixture(scope="session")
+def default(connected):
+    return load_policy("default", connected.rover())
 
 
 @pytest.fixture

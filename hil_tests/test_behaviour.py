@@ -16,8 +16,8 @@ DEAD_END = polygon_ground("dead end", shapely.box(0, 0, 8, 0.9))
 
 
 @pytest.fixture(params=["default", "reflex"])
-def policy(request):
-    return load_policy(request.param)
+def policy(request, board):
+    return load_policy(request.param, board.rover())
 
 
 def test_wall_ahead(bench, policy):
@@ -34,8 +34,8 @@ def test_corner(bench, policy):
     assert np.hypot(4 - run.trace["x_m"], 4 - run.trace["y_m"]).max() > 1.8
 
 
-def test_corridor(bench):
-    run = bench.drive(load_policy("default"), CORRIDOR, Pose(0.5, 0.4, 12), 20)
+def test_corridor(bench, default):
+    run = bench.drive(default, CORRIDOR, Pose(0.5, 0.4, 12), 20)
     assert (run.end, run.reflex_firings) == ("timeout", 0)
     assert run.trace["x_m"][-1] > 4
 
@@ -46,10 +46,10 @@ def test_dead_end(bench, policy):
     assert run.trace["x_m"].min() < 6
 
 
-def test_an_edge(bench):
+def test_an_edge(bench, default):
     if not bench.board.rover().cliffs:
         pytest.skip("this rover has no cliff sensors")
-    run = bench.drive(load_policy("default"), LANDING, Pose(2.5, 4, 20), 8)
+    run = bench.drive(default, LANDING, Pose(2.5, 4, 20), 8)
     assert run.end == "timeout"
     assert actions.BACK in run.trace["action"]
     assert run.trace["x_m"][-1] < 2.8

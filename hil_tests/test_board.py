@@ -10,7 +10,7 @@ from tests.support.watching import last_run, seconds_until_off, set_going
 from trundle.grounds import load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, verify
-from trundle.policy import Policy, load_policy, policy_text
+from trundle.policy import Policy, policy_text
 from trundle.rover.integers import sweep_s
 from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
@@ -28,10 +28,10 @@ def rover_board(board, bench, request):
     return board
 
 
-@pytest.mark.parametrize("policy", [load_policy("default"), LARGEST], ids=["default", "largest"])
-def test_decides_and_learns_as_the_host_does(board, policy):
+@pytest.mark.parametrize("policy", [None, LARGEST], ids=["default", "largest"])
+def test_decides_and_learns_as_the_host_does(board, default, policy):
     before = board.pull()
-    assert verify(board, policy, 3000).mismatches == 0
+    assert verify(board, policy or default, 3000).mismatches == 0
     assert board.pull() == before
 
 
@@ -47,8 +47,8 @@ def test_the_policy_outlives_a_restart(board):
     assert board.pull(working=True) == LARGEST
 
 
-def test_a_slot_has_time_to_spare(bench, record_testsuite_property):
-    worst_us = bench.worst_slot_us(load_policy("default"), load_ground("lounge"))
+def test_a_slot_has_time_to_spare(bench, record_testsuite_property, default):
+    worst_us = bench.worst_slot_us(default, load_ground("lounge"))
     record_testsuite_property("worst_slot_us", worst_us)
     assert 0 < worst_us < 1000 * sensing.SLOT_MS
 
@@ -93,8 +93,8 @@ def test_each_wheel_holds_its_speed(rover_board):
 
 
 @pytest.mark.virtual_only
-def test_an_exception_stops_the_motors_and_reaches_the_user(board, bench):
-    board.push(load_policy("default"))
+def test_an_exception_stops_the_motors_and_reaches_the_user(board, bench, default):
+    board.push(default)
     board.port.circuit.lifted = not board.rover().cliffs
     board.port.circuit.place(board.port.start, 0, load_ground("lounge"))
     set_going(board)

@@ -10,7 +10,7 @@ from hil_tests.benches import feed_from_simulator
 from trundle.grounds import load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal
-from trundle.policy import load_policy, policy_text
+from trundle.policy import policy_text
 from trundle.policy.brain import from_image, policy_of
 from trundle.routes.aboard import BoardLearner
 from trundle.routes.learner import learn_route, plan_task
@@ -20,8 +20,8 @@ from trundle_core import controller, parts, protocol
 TRAP = load_ground("trap")
 
 
-def test_24_learning_episodes_agree_bit_for_bit(board):
-    rover, policy = board.rover(), load_policy("default")
+def test_24_learning_episodes_agree_bit_for_bit(board, default):
+    rover, policy = board.rover(), default
     task = plan_task(TRAP, rover)._replace(max_decisions=600)
     paths = []
     for seed in range(24):
@@ -42,17 +42,17 @@ def test_24_learning_episodes_agree_bit_for_bit(board):
     assert paths[-1] < 0.8 * paths[0]
 
 
-def test_a_learned_route_syncs(board):
-    policy, _ = learn_route(load_policy("default"), TRAP, plan_task(TRAP, board.rover()))
+def test_a_learned_route_syncs(board, default):
+    policy, _ = learn_route(default, TRAP, plan_task(TRAP, board.rover()))
     board.push(policy)
     assert policy_text(board.pull()) == policy_text(policy)
 
 
 @pytest.mark.virtual_only
-def test_the_firmware_goes_on_learning_through_a_power_cut(board):
+def test_the_firmware_goes_on_learning_through_a_power_cut(board, default):
     """Its control loop locks the heap for each decision, so an allocation would end the run."""
     task = plan_task(TRAP, board.rover())
-    simulated, _ = learn_route(load_policy("default"), TRAP, task, 12)
+    simulated, _ = learn_route(default, TRAP, task, 12)
     learner = BoardLearner(board, simulated)
     learner.episode(TRAP, task)
     board.port.reset()
@@ -65,9 +65,9 @@ def test_the_firmware_goes_on_learning_through_a_power_cut(board):
 
 
 @pytest.mark.virtual_only
-def test_the_button_drives_an_episode_without_the_host(board):
+def test_the_button_drives_an_episode_without_the_host(board, default):
     task = plan_task(TRAP, board.rover())
-    BoardLearner(board, load_policy("default")).leave_to_button(task)
+    BoardLearner(board, default).leave_to_button(task)
     for seed in range(2):
         board.port.circuit.place(task.start, seed, TRAP)
         board.port.wait(1)
@@ -78,8 +78,8 @@ def test_the_button_drives_an_episode_without_the_host(board):
     assert board.pull().route.best_cm
 
 
-def test_a_tour_on_a_plan_agrees_bit_for_bit(board):
-    flat, rover, policy = load_ground("home:3"), board.rover(), load_policy("default")
+def test_a_tour_on_a_plan_agrees_bit_for_bit(board, default):
+    flat, rover, policy = load_ground("home:3"), board.rover(), default
     plan = replace(flat.bare, keep_out=shapely.Point(flat.places["kitchen"]).buffer(0.3))
     (setup,) = draw_setups(
         flat, rover.body.radius_m, start="dock", via=["study"], goal="dock", plan=plan

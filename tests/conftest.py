@@ -54,12 +54,23 @@ def trundle(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def make_board(tmp_path_factory):
+def built_in():
+    """The rover that `make_board` deploys, unless it is told another."""
+    return "reference"
+
+
+@pytest.fixture
+def default(built_in):
+    return load_policy("default", load_rover(built_in))
+
+
+@pytest.fixture
+def make_board(tmp_path_factory, built_in):
     """Makes greeted virtual boards with the firmware and `default` on them."""
     worlds = []
 
     def make(ground="empty", *, deployed=None, rover=None, viper=True, policy="default", **options):
-        flash = tmp_path_factory.mktemp("flash")
+        flash, deployed = tmp_path_factory.mktemp("flash"), deployed or built_in
         provision(flash, deployed, options.get("interpreter"), viper)
         world = VirtualBoard(
             flash, load_ground(ground), rover=rover or load_rover(deployed), **options
@@ -67,7 +78,7 @@ def make_board(tmp_path_factory):
         worlds.append(world)
         board = Board(world)
         if policy:
-            board.push(load_policy(policy))
+            board.push(load_policy(policy, load_rover(deployed)))
         return board
 
     yield make

@@ -93,3 +93,16 @@ def test_a_board_on_a_port_is_pulled_and_examined_without_numba(shell, make_boar
     with serve_in_background(make_board().port) as url:
         for command in (["pull", "--out", "p.toml"], ["doctor"]):
             assert shell("python", "-c", program, *command, "--port", url).endswith("0 False\n")
+
+
+def test_the_page_on_your_own_rover_leads_from_a_blank_folder_to_driving(shell, tmp_path):
+    copy, *rest = "".join(blocks("your-own-rover.md", "sh")).splitlines()
+    assert len(rest) == 4
+    shell("bash", "-e", "-c", copy)
+    body, sensors = blocks("your-own-rover.md", "toml")[:2]
+    text = (tmp_path / "mine.toml").read_text("utf-8")
+    kept = text[text.index("[wheels]") : text.index("[sensors.")]
+    (tmp_path / "mine.toml").write_text(f"version = 1\n{body}{kept}{sensors}", "utf-8")
+    output = shell("bash", "-e", "-c", "\n".join(rest))
+    assert "0.25 by 0.18 m" in output
+    assert float(re.search(r"([\d.]+) m by its odometry", output)[1]) > 4

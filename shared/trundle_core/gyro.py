@@ -35,8 +35,8 @@ _DEAD = const(12)
 # The two may differ by an eighth of a turn's angle, and by 3 degrees a second. The rest is doubt.
 _SLIP_SHIFT = const(3)
 _VEER = const(FINE_TURN // 4000)
-_LOOSE_SLIP_SHIFT = const(1)  # if it leads: by a half, and 70 degrees a second
-_LOOSE_VEER = const(FINE_TURN // 170)
+_LOOSE_SLIP_SHIFT = const(2)  # if it leads: by a quarter, and 50 degrees a second
+_LOOSE_VEER = const(FINE_TURN // 240)
 _MOST_DOUBT = const(FINE_TURN // 30)
 _MOST_UNDONE = const(FINE_TURN // 2)
 

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from tests.support.rovers import rover_with
 from tests.support.watching import (
     keep_alive,
     last_run,
@@ -20,12 +19,18 @@ from trundle.grounds import Pose
 from trundle.link.board import Board
 from trundle.link.channel import Lost
 from trundle.link.orders import Order
-from trundle.policy import load_policy
-from trundle.rover import wiring
+from trundle.rover import SENSOR_NAMES, wiring
 from trundle.virtual.standins import bus
 from trundle_core import actions, frames, parts, sensing
 
-OFF = [0] * 5
+
+@pytest.fixture(params=["reference", "kit"])
+def built_in(request):
+    return request.param
+
+
+def sonars(board):
+    return [name for name, each in board.port.circuit.rover.sensors.items() if each.kind == "sonar"]
 
 
 @pytest.mark.parametrize("trap", [bus.RAISE, bus.INTERRUPT], ids=["exception", "ctrl-c"])
@@ -33,12 +38,12 @@ def test_a_fault_at_any_hardware_call_leaves_the_motors_off(make_board, trap):
     board = make_board()
     world = board.port
     world.circuit.lifted = True
-    for calls in range(90):  # a sweep of four slots makes about 80
+    for calls in range(90):  # a sweep makes about 80
         set_going(board, 0.2)
         world.plant(trap, calls)
         with pytest.raises(Lost):
             keep_alive(board, 1)
-        assert motor_outputs(world) == OFF, calls
+        assert not any(motor_outputs(world)), calls
         board.greet()
     assert world.resets == ["power"]
 
@@ -51,7 +56,7 @@ def test_a_fault_while_stopping_leaves_them_off_too(make_board):
         board.channel.send(frames.encode(frames.TO_BOARD, 0, 1, b""))
         board.port.plant(bus.INTERRUPT, calls)
         board.port.wait(1.5)
-        assert motor_outputs(board.port) == OFF, calls
+        assert not any(motor_outputs(board.port)), calls
         board.greet()
 
 
@@ -68,7 +73,7 @@ def test_boot_clears_outputs_that_outlive_a_watchdog_reset(make_board, damage):
     world.wait(0.25)
     assert any(world.circuit.powers())
     world.wait(0.06)
-    assert motor_outputs(world) == OFF
+    assert not any(motor_outputs(world))
     assert stays_still(world, 2)
 
 
@@ -82,7 +87,7 @@ def test_enable_stays_low_while_pwm_starts_at_half(make_board):
     seen.clear()
     board.greet()
     assert [enabled for duty, enabled in seen if duty == 32768] == [False] * 4
-    assert motor_outputs(board.port) == OFF
+    assert not any(motor_outputs(board.port))
     assert circuit.misuses == []
 
 
@@ -94,7 +99,7 @@ def test_an_armed_watchdog_does_not_break_a_deploy(make_board):
     original = changed.read_bytes()
     changed.write_bytes(original + b"stale")
     world.press_button()
-    world.wait(2)
+    world.wait(3)
     assert any(world.circuit.powers())
     began_s = world.now()
     assert deploy(world, None).sent == ["trundle_core/lcs.mpy"]
@@ -103,21 +108,21 @@ def test_an_armed_watchdog_does_not_break_a_deploy(make_board):
     assert (world.flash / "b/trundle_core/lcs.mpy").read_bytes() == original
 
 
-def test_no_value_puts_a_control_byte_on_the_wire(make_board):
+def test_no_value_puts_a_control_byte_on_the_wire(make_board, default):
     board = make_board()
     lines = []
     board.channel.transcript = lambda _time, _way, line: lines.append(line)
     for value in range(256):  # the sequence number goes round too
         board.channel.request("begin", 256 + value)
         board.channel.request("write", value, rest=bytes([value] * 3))
-    assert board.pull() == load_policy("default")
+    assert board.pull() == default
     assert all(32 <= byte < 127 for line in lines for byte in line.removesuffix(b"\n"))
     set_going(board)
     board.port.write(b"\x03")
     assert seconds_until_off(board.port) < 0.04
 
 
-def test_a_flood_runs_no_damaged_command(make_board):
+def test_a_flood_runs_no_damaged_command(make_board, default):
     board = make_board()
     set_going(board)
     stop = frames.encode(frames.TO_BOARD, 9, 1, b"")
@@ -129,7 +134,7 @@ def test_a_flood_runs_no_damaged_command(make_board):
     assert any(board.port.circuit.powers())
     board.port.write(b"#>" + b"A" * 2048)
     board.port.wait(0.3)
-    assert board.pull() == load_policy("default")
+    assert board.pull() == default
 
 
 def test_stalled_writes_do_not_keep_the_motors_running(make_board):
@@ -159,28 +164,30 @@ def test_counts_are_exact_at_top_speed(make_board):
     circuit.lifted = True
     board.jog(1, 1, 1)
     board.stop()
-    board.drive(Order(seconds=2))  # with its blocking pings
+    board.port.wait(1)
+    board.drive(Order(seconds=3))  # with its blocking pings
     assert list(board.sense().counts) == circuit.wheel_counts
-    assert min(circuit.wheel_counts) > 3700
+    assert min(circuit.wheel_counts) * circuit.rover.wheels.count_m[0] > 0.54
 
 
 def test_without_a_hardware_counter_it_refuses_to_drive(make_board, monkeypatch):
-
-    rover = rover_with({})
-    world = make_board(rover=rover).port
+    world = make_board().port
     crippled = wiring.Chip(**vars(wiring.CHIPS["esp32"]) | {"counts_pulses": False})
     monkeypatch.setitem(wiring.CHIPS, "esp32", crippled)
     world.reset()
     with pytest.raises(BoardError, match="no hardware counter"):
         Board(world).drive(Order())
-    assert motor_outputs(world) == OFF
+    assert not any(motor_outputs(world))
 
 
 def test_time_outs_never_become_distances(make_board):
     board = make_board()
     board.port.circuit.faults.sensors["cross_left"] = "unplugged"
     sweeps = [board.sense() for _ in range(4)]
-    assert {(sweep.raw[2], sweep.readings_mm[2]) for sweep in sweeps} == {(-1, sensing.NOTHING)}
+    sound = SENSOR_NAMES.index(sonars(board)[-1])
+    assert {(each.raw[sound], each.readings_mm[sound]) for each in sweeps} == {
+        (-1, sensing.NOTHING)
+    }
     assert [sweep.raw[3] for sweep in sweeps] == [-2] * 4
     assert [sweep.readings_mm[3] for sweep in sweeps] == [-2, -2, sensing.DEAD, sensing.DEAD]
 
@@ -188,10 +195,10 @@ def test_time_outs_never_become_distances(make_board):
 def test_a_slow_clone_neither_haunts_open_floor_nor_hides_a_wall(make_board):
     board = make_board(start=Pose(0.5, 2, 0), policy="reflex")
     circuit = board.port.circuit
-    circuit.faults.sensors = dict.fromkeys(list(circuit.rover.sensors)[2:6], "slow clone")
+    circuit.faults.sensors = dict.fromkeys(sonars(board), "slow clone")
     log = board.drive(Order(seconds=30, until_failure=True))
     assert log.outcome == "failure"
-    assert 3.6 < circuit.pose.x_m < 3.8
+    assert 0.1 < 4 - circuit.pose.x_m - circuit.rover.body.rim_m(0).real < 0.3
     assert (circuit.misuses, circuit.contact_us) == ([], None)
 
 
@@ -204,14 +211,14 @@ def test_one_false_reading_does_not_latch(make_board):
 
     def echo_on(pin):
         rise_us, fall_us = real(pin)
-        if ghosts and board.port.now_us < rise_us:
+        if ghosts and board.port.now_us < rise_us and circuit.wheel_counts[0]:
             ghosts.pop()
             return rise_us, rise_us + 400
         return rise_us, fall_us
 
     circuit.echo_on = echo_on
     layers = [
-        actions.layer_of(decision.decision) for decision in board.drive(Order(seconds=2)).decisions
+        actions.layer_of(decision.decision) for decision in board.drive(Order(seconds=3)).decisions
     ]
     assert 1 <= layers.count(actions.REFLEX) <= 3
     assert layers[-1] == actions.LCS
@@ -221,7 +228,7 @@ def test_an_echo_stuck_high_is_a_dead_sensor(make_board):
     board = make_board()
     circuit = board.port.circuit
     set_going(board)
-    circuit.faults.sensors["ahead_right"] = "stuck high"
+    circuit.faults.sensors[sonars(board)[-1]] = "stuck high"
     keep_alive(board, 0.4)
     assert not any(circuit.powers())
     keep_alive(board, 1.2)
@@ -236,7 +243,7 @@ def test_flash_is_written_only_at_rest(make_board):
     board = make_board()
     world, writes = board.port, []
     world.on_flash_write = lambda: writes.append(world.now())
-    board.drive(Order(seconds=2, learning=parts.LEARN_LCS, keep=True))
+    board.drive(Order(seconds=3, learning=parts.LEARN_LCS, keep=True))
     board.channel.request("drive", *Order(learning=parts.LEARN_LCS, keep=True).fields())
     keep_alive(board, 0.5)
     with pytest.raises(BoardError, match="driving"):
@@ -252,7 +259,7 @@ def test_flash_is_written_only_at_rest(make_board):
 
 def test_the_virtual_board_is_as_awkward_as_the_real_one(make_board):
     """What the tests above rely on, seen with no firmware in the way."""
-    world = make_board(policy=None).port
+    world = make_board(policy=None, deployed="reference").port
     program = """
 from machine import PWM, WDT, Pin
 import sys, time

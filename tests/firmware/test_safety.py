@@ -15,10 +15,15 @@ from trundle.errors import BoardError
 from trundle.link.board import Board
 from trundle.link.channel import Lost
 from trundle.link.orders import Order
-from trundle.policy import Policy, Rule, load_policy
+from trundle.policy import Policy, Rule
 from trundle.rover import load_rover
 from trundle.virtual.standins import bus
 from trundle_core import actions, parts
+
+
+@pytest.fixture(params=["reference", "kit"])
+def built_in(request):
+    return request.param
 
 
 @pytest.mark.parametrize("cause", ["power", "watchdog", "software"])
@@ -45,11 +50,11 @@ def test_the_motors_are_off_within_300_ms_of_the_hosts_last_word(make_board):
         assert last_run(board) == "host silent"
 
 
-def test_a_jog_lapses_too(make_board):
+def test_a_jog_lapses_too(make_board, default):
     board = make_board()
     board.jog(0.5, 0.5, 0.01)
     assert 0.1 < seconds_until_off(board.port) < 0.3
-    assert board.pull() == load_policy("default")
+    assert board.pull() == default
 
 
 def test_the_button_stops_a_jog(make_board):
@@ -91,6 +96,8 @@ def test_an_exception_on_the_host_stops_it_at_once(make_board):
 @pytest.mark.parametrize("sensor", ["left", "front_right", "cross_left"])
 def test_it_stops_for_a_dead_sensor(make_board, sensor, fault):
     board = make_board()
+    if board.port.circuit.rover.sensors[sensor].kind == "on-off" and fault == "stuck high":
+        pytest.skip("that is how a sound module says that the way is clear")
     set_going(board)
     board.port.circuit.faults.sensors[sensor] = fault
     keep_alive(board, 0.6)
@@ -109,6 +116,7 @@ def test_it_stops_for_a_stalled_wheel(make_board, side):
     assert last_run(board) == "stalled wheel"
 
 
+@pytest.mark.parametrize("built_in", ["reference"])
 def test_it_stops_if_an_encoder_counts_backward(make_board, tmp_path):
     board = make_board(
         deployed=rover_file(tmp_path, {"encoders.left_pins": [33, 32]}), rover=load_rover()
@@ -117,8 +125,13 @@ def test_it_stops_if_an_encoder_counts_backward(make_board, tmp_path):
     assert (log.outcome, log.status.elapsed_ms < 2000) == ("stalled wheel", True)
 
 
-def test_it_rides_out_a_sag_but_stops_for_a_low_battery(make_board, tmp_path):
-    board = make_board(deployed=rover_file(tmp_path, WITH_BATTERY))
+def test_it_rides_out_a_sag_but_stops_for_a_low_battery(make_board, tmp_path, built_in):
+    pin = (
+        WITH_BATTERY
+        if built_in == "reference"
+        else {"battery": WITH_BATTERY["battery"] | {"pin": 35}}
+    )
+    board = make_board(deployed=rover_file(tmp_path, pin, built_in))
     faults = board.port.circuit.faults
     set_going(board)
     for volts, seconds in ((6, 0.2), (7, 0.5)):
@@ -189,20 +202,21 @@ def test_with_a_damaged_policy_it_will_not_drive(make_board):
         Board(world).drive(Order())
 
 
-def test_trials_and_learning_leave_the_stored_policy_in_charge(make_board):
+def test_trials_and_learning_leave_the_stored_policy_in_charge(make_board, default):
     board = make_board()
     board.port.circuit.lifted = True
     board.try_out(Policy((Rule(0, 0, actions.LEFT60),)))
     board.drive(Order(seconds=2, trial=True, learning=parts.LEARN_LCS))
-    assert board.pull() == load_policy("default")
+    assert board.pull() == default
     assert {
         actions.action_of(each.decision) for each in board.drive(Order(seconds=2)).decisions
     } == {actions.AHEAD}
-    assert board.pull(working=True) == load_policy("default")
+    assert board.pull(working=True) == default
 
 
+@pytest.mark.parametrize("built_in", ["eight-sonars"])
 def test_eight_sonars_drive_too(make_board):
-    board = make_board("loop", deployed="eight-sonars", policy="reflex")
+    board = make_board("loop")
     log = board.drive(Order(seconds=30))
     assert (log.outcome, board.port.circuit.misuses) == ("timeout", [])
     assert log.path_m > 4

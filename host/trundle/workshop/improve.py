@@ -17,6 +17,7 @@ from trundle.rover import SENSOR_NAMES, Rover, Sensor, mounting
 from trundle.rover.edits import Changes
 from trundle.rover.hazards import hazards
 from trundle.runs.run import Run
+from trundle.runs.task import FULL_RUN_S
 from trundle.sim.evaluate import evaluate
 from trundle.sim.score import ROOM_MOST_CELLS, TRACK_PROGRESS_M
 from trundle_core import sensing
@@ -27,7 +28,7 @@ _SEARCH_STREAM, _TEST_STREAM = 2**59, 2**58  # of generated grounds; no training
 _HEATS = (4, 12, 24)  # grounds of each kind, on which a change must in turn not be clearly worse
 _RUNS_ON_EACH = 3
 _TEST_GROUNDS, _TEST_RUNS_ON_EACH = 20, 5
-_PROGRESS = 0.15  # what full progress is worth, where a contact costs 1
+_PROGRESS = 0.15  # what full progress is worth, where a contact costs 1, or a late one a half
 _REFLEX = 1.0  # times its share of the decisions
 _MOST_DRAWS = 1000  # for a change that can be built
 _WORTH_MOVING = 0.004
@@ -109,7 +110,7 @@ def _step_words(key: str, was: float, now: float) -> str:
 
 def _merit(run: Run) -> float:
     if run.crashed:
-        return -1
+        return run.seconds / FULL_RUN_S / 2 - 1
     done = (run.progress_m or 0) / TRACK_PROGRESS_M + (run.cells or 0) / ROOM_MOST_CELLS
     return _PROGRESS * min(done, 1) - _REFLEX * run.reflex_decisions / max(run.decisions, 1)
 

@@ -1,32 +1,34 @@
 import pytest
 
-from tests.support.mounting import drawing, faults
 from tests.support.rovers import rover_with
-from tests.support.tools import ROOT
 from trundle.rover import load_rover
 from trundle.rover.hazards import hazards
+from trundle.rover.mounting import blind_lanes, blind_slants, building_faults, decks
 
 
-@pytest.mark.parametrize("name", ["reference", "home", "eight-sonars"])
+@pytest.mark.parametrize("name", ["reference", "home", "eight-sonars", "kit"])
 def test_the_parts_fit_and_see_past_each_other(name):
-    assert faults(load_rover(name)) == []
+    assert list(building_faults(load_rover(name))) == []
     assert list(hazards(load_rover(name))) == []
 
 
-@pytest.mark.parametrize(
-    ("changes", "fault"),
-    [
-        ({"cross_right.position_deg": 50, "cross_right.recess_m": 0}, "cross_right sticks out"),
-        ({"left.position_deg": 40, "left.aim_deg": 40}, "left overlaps front_left"),
-        ({"left.position_deg": 58, "left.recess_m": 0.005}, "left stands before ahead_left"),
-    ],
-)
-def test_a_bad_mounting_would_be_found(changes, fault):
-    assert fault in faults(rover_with({f"sensors.{key}": each for key, each in changes.items()}))
+def test_a_part_that_sticks_out_or_is_in_anothers_way_is_found():
+    jutting = {"sensors.cross_right.position_deg": 50, "sensors.cross_right.recess_m": 0}
+    assert "cross_right sticks out" in next(building_faults(rover_with(jutting)))
+    assert max(decks(load_rover()).values()) == 1
+    for place in ({"position_deg": 40, "aim_deg": 40}, {"position_deg": 58, "recess_m": 0.005}):
+        crowded = rover_with({f"sensors.left.{key}": each for key, each in place.items()})
+        assert decks(crowded) != decks(load_rover())
+    assert decks(load_rover(), 1) is None
 
 
-def test_the_manual_draws_the_shipped_mounting():
-    assert (ROOT / "docs" / "mounting.svg").read_text("utf-8") == drawing(load_rover("home"))
+def test_one_sonar_is_blind_to_slanting_walls_and_to_legs_by_its_wheels():
+    gone = ("left", "front_left", "front_right", "right")
+    lone = rover_with({f"sensors.{name}": None for name in gone}, "kit")
+    assert blind_slants(lone) == [(-80, -23), (23, 80)]
+    right, left = blind_lanes(lone)
+    assert (right[0], left[1], 0.04 < left[0] < 0.07) == (-0.078, 0.078, True)
+    assert blind_lanes(load_rover()) == []
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ def command(
     from trundle.grounds import load_ground
     from trundle.policy.text import policy_for
     from trundle.rover import Rover, load_rover
+    from trundle.rover.hazards import require_odometry
     from trundle_core.protocol import PLAN_FILE, PROGRAM_FILE
 
     rules = policy_for(policy) if policy else None
@@ -64,6 +65,8 @@ def command(
 
     def extras(body: Rover) -> Extras:
         wanted: Extras = {}
+        if ground:
+            require_odometry(body)
         if ground or no_plan:
             wanted[PLAN_FILE] = plan_file(ground, body.body.radius_m, *errand) if ground else None
         if program or no_program:
