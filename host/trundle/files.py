@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from trundle.errors import InputError
 from trundle.spelling import suggestion, unknown
+from trundle.toml_lines import Place, lines_of
 
 MAX_TEXT_BYTES = 4_000_000
 
@@ -80,7 +81,7 @@ def read_toml(path: Path, model: type[Parsed]) -> Parsed:
 
 
 def parse_toml(text: str, source: Path | str, model: type[Parsed]) -> Parsed:
-    return validate(source, model, toml_table(text, source))
+    return validate(source, model, toml_table(text, source), text=text)
 
 
 def toml_table(text: str, source: Path | str) -> dict[str, Any]:
@@ -91,9 +92,16 @@ def toml_table(text: str, source: Path | str) -> dict[str, Any]:
 
 
 def validate(
-    source: Path | str, model: type[Parsed], data: object, other_faults: Iterable[str] = ()
+    source: Path | str,
+    model: type[Parsed],
+    data: object,
+    other_faults: Iterable[tuple[Place, str]] = (),
+    text: str = "",
 ) -> Parsed:
-    """Raises an InputError that lists all that is wrong, with any faults found beforehand."""
+    """Raises an InputError that lists all that is wrong, with any faults found beforehand.
+
+    Given the TOML `text`, it names their lines.
+    """
     faults = list(other_faults)
     try:
         parsed = model.model_validate(data)
@@ -101,18 +109,23 @@ def validate(
             return parsed
     except ValidationError as error:
         faults = _faults(model, error) + faults
-    if len(faults) > _MOST_FAULTS:
-        faults[_MOST_FAULTS:] = [f"and {len(faults) - _MOST_FAULTS} more"]
-    raise InputError(f"{source}: {' | '.join(faults)}")
+    listed, more = faults[:_MOST_FAULTS], len(faults) - _MOST_FAULTS
+    lines = lines_of(text, [place for place, _ in listed])
+    told = [
+        ": ".join(filter(None, [_dotted(place), cause]))
+        + (f" (line {lines[place]})" if place in lines else "")
+        for place, cause in listed
+    ]
+    raise InputError(f"{source}: {' | '.join(told + [f'and {more} more'] * (more > 0))}")
 
 
-def _faults(model: type[BaseModel], error: ValidationError) -> list[str]:
-    causes: dict[tuple[int | str, ...], str] = {}
+def _faults(model: type[BaseModel], error: ValidationError) -> list[tuple[Place, str]]:
+    causes: dict[Place, str] = {}
     misspelt = set()
     for each in error.errors():
         place, cause = each["loc"], each["msg"].removeprefix("Value error, ")
         if place == ("version",) and each["type"] == "value_error":
-            return [f"version: {cause}"]  # the rest may be right for that version
+            return [(place, cause)]  # the rest may be right for that version
         if each["type"] == "extra_forbidden":
             keys = _table_at(model, place[:-1]).model_fields
             cause = unknown("key", str(place[-1]), keys)
@@ -121,18 +134,18 @@ def _faults(model: type[BaseModel], error: ValidationError) -> list[str]:
             each["type"], cause[0].lower() + cause[1:] if cause.startswith("Input") else cause
         )
     return [
-        ": ".join(filter(None, [_dotted(place), cause]))
+        (place, cause)
         for place, cause in causes.items()
         if not (cause == "missing" and place in misspelt)
     ]
 
 
-def _dotted(place: tuple[int | str, ...]) -> str:
+def _dotted(place: Place) -> str:
     parts = (f" #{part + 1}" if isinstance(part, int) else f".{part[:60]}" for part in place)
     return "".join(parts).removesuffix(".[key]")[1:]
 
 
-def _table_at(model: type[BaseModel], place: tuple[int | str, ...]) -> type[BaseModel]:
+def _table_at(model: type[BaseModel], place: Place) -> type[BaseModel]:
     """Parts of `place` that are no fields are places in a list or a mapping."""
     for part in place:
         field = model.model_fields.get(str(part))

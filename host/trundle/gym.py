@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +16,22 @@ from numpy.typing import NDArray
 from trundle.errors import InputError
 from trundle.grounds import Ground, Point, Pose, load_grounds
 from trundle.policy import Policy
+from trundle.report.sketch import sketch
 from trundle.routes.learner import EPISODE_S
 from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import FULL_RUN_S, GOAL_RADIUS_M, Setup, Task
 from trundle.runs.trace import slots_in
 from trundle.sim.fleet import NO_ACTION, Fleet
-from trundle.sim.noise import TYPICAL, Noise
+from trundle.sim.noise import TYPICAL, Noise, load_noise
 from trundle.sim.run import believed_pose
 from trundle.sim.simulation import Simulation
+from trundle.spelling import unknown
 from trundle_core import actions, pilot, rng, sensing
 from trundle_core.settings import ONE
+
+if TYPE_CHECKING:
+    from trundle.report.frames import Camera
 
 try:
     import gymnasium
@@ -40,6 +45,7 @@ Info = dict[str, Any]
 
 MAX_ENVS = 4096
 
+_RENDERING: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 8}
 _BUMP_M = 0.3
 _OUTCOME_M = {"goal": 10.0, "contact": -10.0, "fall": -10.0}
 
@@ -55,6 +61,7 @@ def _numbers(values: Sequence[float], name: str, form: str) -> list[float]:
 class DriveEnv(gymnasium.Env[Observation, np.int64]):
     """Drive without contact. A step is one action, and any reflex that it sets off."""
 
+    metadata = _RENDERING
     task: Task | None = None
 
     def __init__(
@@ -64,10 +71,15 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
         start: Sequence[float] | None = None,
         seconds: float = FULL_RUN_S,
         rover: str | Path | Rover | None = None,
-        noise: Noise = TYPICAL,
+        noise: Noise | str | Path = TYPICAL,
         scale: float | None = None,
+        render_mode: str | None = None,
     ) -> None:
         """`ground` may be a range, such as `room:1-50`; each episode then draws one."""
+        if render_mode not in (None, *_RENDERING["render_modes"]):
+            raise InputError(unknown("render_mode", str(render_mode), _RENDERING["render_modes"]))
+        self.render_mode, self._camera = render_mode, cast("Camera | None", None)
+        noise = load_noise(noise) if isinstance(noise, str | Path) else noise
         self.grounds = [ground] if isinstance(ground, Ground) else load_grounds([ground], scale)
         self.rover = rover if isinstance(rover, Rover) else load_rover(rover)
         self._start = None if start is None else Pose(*_numbers(start, "start", "x, y, deg"))
@@ -102,6 +114,25 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
             terminated = info["run"].crashed or info["run"].claimed
         return self._observe(), earned, terminated, self._over and not terminated, info
 
+    def render(self) -> Any:
+        return self.picture_of(self._simulation)
+
+    def picture_of(self, simulation: Simulation) -> NDArray[np.uint8] | str | None:
+        if self.render_mode is None:
+            return None
+        if not hasattr(simulation, "setup"):
+            raise gymnasium.error.ResetNeeded("call reset first")
+        ground, trace = simulation.setup.ground, simulation.trace()
+        goal = self.task.goal if self.task else None
+        if self.render_mode == "ansi":
+            marks = {"R": trace[-1].item()[1:3], **({"G": goal} if goal else {})}
+            return "\n".join(sketch(ground, marks))
+        from trundle.report.frames import Camera  # matplotlib is slow to load
+
+        if not self._camera or self._camera.ground is not ground:
+            self._camera = Camera(ground, self.rover, goal)
+        return self._camera.frame(trace)
+
     def run(self) -> Run:
         """The episode so far, scored as `trundle evaluate` would, with its trace for a report."""
         return self._simulation.run()
@@ -126,14 +157,14 @@ class DriveEnv(gymnasium.Env[Observation, np.int64]):
 class DriveVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArray[Any]]):
     """Many of `DriveEnv`, stepped together. An episode that ends begins again at the next step."""
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, **_RENDERING}
 
     def __init__(self, num_envs: int = 1, **settings: Any) -> None:
         if not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"num_envs is from 1 to {MAX_ENVS}, not {num_envs}")
         self.num_envs, self._one = num_envs, DriveEnv(**settings)
         self._fleet = Fleet([self._one._simulation.twin() for _ in range(num_envs)])
-        self._begun = False
+        self._begun, self.render_mode = False, self._one.render_mode
         self.single_action_space = self._one.action_space
         self.single_observation_space = self._one.observation_space
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -177,6 +208,9 @@ class DriveVectorEnv(VectorEnv[Observation, NDArray[np.int64], NDArray[Any]]):
             self._over & ~terminated,
             info,
         )
+
+    def render(self) -> Any:
+        return self.render_mode and tuple(map(self._one.picture_of, self._fleet.simulations))
 
     def _info(self) -> Info:
         reports = self._fleet.reports

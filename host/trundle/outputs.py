@@ -3,6 +3,7 @@
 A command calls `check` with all of its outputs before it does any work, and `write` for each after.
 """
 
+import codecs
 import logging
 import os
 import tempfile
@@ -48,6 +49,9 @@ TRACE = Kind("trace", lambda data: data.startswith(b"t_s,x_m,y_m,heading_deg,act
 LOG = TRACE._replace(noun="log", precious=True)
 BELIEFS = Kind("list of beliefs", lambda data: data.startswith(b"thought_x_m,"))
 DECISIONS = Kind("list of decisions", lambda data: data.startswith(b"row,action,layer"))
+RANKING = Kind(
+    "ranking", lambda data: data.removeprefix(codecs.BOM_UTF8).startswith(b"rank,policy,")
+)
 REPORT = Kind("report", lambda data: b"Trundle</title>" in data, (".html", ".htm"))
 PICTURE = Kind("picture", lambda data: b"Matplotlib" in data, (".png", ".svg", ".pdf"))
 

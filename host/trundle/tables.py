@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ MAX_ROWS = 500_000  # 17 hours of driving
 
 _MAX_BYTES = 100_000_000
 _TITLE_LINES = 10  # that may stand above the header
+_FORMULAS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -86,3 +87,16 @@ def _rows(path: Path, text: str, wanted: list[str]) -> Iterator[Row]:
 
 def _names(line: str, separator: str) -> list[str]:
     return [name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])]
+
+
+def table_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """For a spreadsheet, which needs the byte-order mark, and would run a formula in a name."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULAS) else cell
+            for cell in row
+        ]
+        for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig", "replace")

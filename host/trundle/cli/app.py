@@ -39,11 +39,24 @@ _NAMED_ONCE = {
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Where a file or a place is named twice, the first would be dropped without a word."""
+        if any(each.metavar == "GROUND..." and "--ground" in each.opts for each in self.params):
+            args = _each_ground_flagged(args)
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, times in Counter(given).items():
             if times > 1 and not option.multiple and option.name in _NAMED_ONCE:
                 raise InputError(f"{option.opts[0]} is given {times} times, and takes one")
         return super().parse_args(ctx, args)
+
+
+def _each_ground_flagged(args: list[str]) -> list[str]:
+    """`a.toml --ground loop lounge` names two grounds, unless no policy has come first."""
+    flagged, listing = list[str](), False
+    for arg in args:
+        is_word = not arg.startswith("-")
+        flagged += ["--ground"] * (listing and is_word)
+        listing = is_word and flagged[-1:] == ["--ground"] and not args[0].startswith("-")
+        flagged.append(arg)
+    return flagged
 
 
 def build() -> typer.Typer:

@@ -8,16 +8,21 @@ from trundle.cli import output
 from trundle.cli import runs as show
 from trundle.cli.output import table
 from trundle.explain.fuzzy import home_words
+from trundle.report import Results, write_report
 from trundle.report.saved import sources
 from trundle.routes.session import Session
 from trundle.runs.folder import TraceFolder
 
 
 def check_outputs(
-    policy: Path | None, traces: Path | None, picture: Path | None, *inputs: Path | None
+    policy: Path | None,
+    traces: Path | None,
+    picture: Path | None,
+    *inputs: Path | None,
+    report: Path | None = None,
 ) -> None:
     wanted = [(policy, outputs.POLICY), (picture, outputs.PICTURE), *TraceFolder(traces).outputs()]
-    outputs.check(*wanted, inputs=inputs)
+    outputs.check(*wanted, (report, outputs.REPORT), inputs=inputs)
 
 
 def save_and_tell(
@@ -26,6 +31,7 @@ def save_and_tell(
     traces: Path | None,
     picture: Path | None,
     source: str | Path | None,
+    report: Path | None = None,
     **named: Any,
 ) -> tuple[dict[str, Any], list[str]]:
     """`source` and `named` are for `sources`."""
@@ -58,7 +64,21 @@ def save_and_tell(
         lines.append(home_words(session.policy.home))
     elif runs and not any(run.claimed for run in runs):
         lines.append("It never arrived. Allow more --seconds, or show it the way: `trundle teach`.")
-    lines += [f"Wrote {path}" for path in (policy, *[traces, picture] * bool(runs)) if path]
+    if report and runs:
+        results = Results(
+            f"A route on {session.ground.name}",
+            session.policy,
+            session.rover,
+            [session.ground],
+            runs,
+            {"prior alone": [alone]},
+            goal=task.goal,
+            goal_radius_m=task.radius_m,
+            episodes=True,
+            shortest_m=least_m,
+        )
+        write_report(results, report)
+    lines += [f"Wrote {path}" for path in (policy, *[traces, picture, report] * bool(runs)) if path]
     result = {
         **(show.summary(runs) if runs else {}),
         "shortest_m": least_m,

@@ -36,6 +36,7 @@ Scale = Annotated[
     float | None,
     Option(metavar="M", callback=finite, help="The width of a drawing's pixel, in metres."),
 ]
+Runs = Annotated[int, Option(metavar="N", min=1, max=10_000, help="Runs on each ground.")]
 Seed = Annotated[
     int, Option(metavar="N", min=0, max=10**9, help="The same seed gives the same result.")
 ]

@@ -4,6 +4,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,14 @@ from numpy.typing import NDArray
 from trundle.errors import InputError
 from trundle.grounds import Ground, load_grounds
 from trundle.policy.brain import plain_brain
-from trundle.policy.conditions import PATTERNS, SHIFTS, condition_words
+from trundle.policy.conditions import (
+    LEVEL_WORDS,
+    SHIFTS,
+    Sentence,
+    level_words,
+    sentence_of,
+    sentences,
+)
 from trundle.policy.model import Policy, Route, Rule
 from trundle.policy.text import policy_text
 from trundle.policy.votes import states_of, votes
@@ -34,10 +42,14 @@ ACTION_WORDS = (
     "stop",
     "back off",
 )
-LEVEL_WORDS = tuple(PATTERNS)[:4]
 SENSOR_WORDS = tuple(name.replace("_", "-") for name in SENSOR_NAMES)
+NO_MATCH_WORDS = (  # by whether the policy is curious
+    "it goes ahead",
+    "it makes for open floor where it has not been lately",
+)
 SAMPLE_GROUNDS = ("track:1-10", "room:1-10")
 NO_RULE = -1
+VERY_FAR = len(LEVEL_WORDS) - 1
 
 _SAMPLE_RUNS = 20
 _SAMPLE_S = 120
@@ -62,34 +74,31 @@ class Usage(NamedTuple):
 
 class Decision(NamedTuple):
     levels: list[str]  # by sensor
-    matched: list[int]  # the rules' places in the policy
+    matched: list[int]  # the rules' places among the policy's sentences
     tally: list[int]  # by action, in hundredths
     action: int
     layer: int
 
 
-def rule_words(rule: Rule) -> str:
-    tests = (f"{name.replace('_', '-')} {level}" for name, level in condition_words(rule).items())
+def rule_words(rule: Sentence) -> str:
+    tests = (f"{name.replace('_', '-')} {level_words(each)}" for name, each in rule.when.items())
     return f"{', '.join(tests) or 'always'}: {ACTION_WORDS[rule.action]}"
 
 
-def metre_words(policy: Policy, rule: Rule) -> str:
+def metre_words(policy: Policy, rule: Sentence) -> str:
     """Its condition as ranges from the body."""
     tests = []
-    for name, words in condition_words(rule).items():
+    for name, levels in rule.when.items():
         edges_m = [0, *(mm / 1000 for mm in policy.levels_mm[SENSOR_NAMES.index(name)]), None]
-        levels = [LEVEL_WORDS.index(level) for level in words.split(" or ")]
-        joined = levels[-1] - levels[0] < 2
-        spans = [(levels[0], levels[-1])] if joined else [(level, level) for level in levels]
-        ranges = (_span_words(edges_m[low], edges_m[high + 1]) for low, high in spans)
+        spans = (list(span) for held, span in groupby(range(4), levels.__contains__) if held)
+        ranges = (_span_words(edges_m[span[0]], edges_m[span[-1] + 1]) for span in spans)
         tests.append(f"{name.replace('_', '-')} {' or '.join(ranges)}")
     return ", ".join(tests) or "always"
 
 
-def purpose_words(rule: Rule) -> str:
+def purpose_words(rule: Sentence) -> str:
     """What it is for, judged by where it needs something in sight, and which way it turns."""
-    words = condition_words(rule)
-    seen = {name: level for name, level in words.items() if "very far" not in level}
+    seen = [name for name, levels in rule.when.items() if VERY_FAR not in levels]
     ahead = any(name.startswith(("ahead", "cross")) for name in seen)
     sides = {name.rpartition("_")[2] for name in seen if not name.startswith(("ahead", "cross"))}
     if rule.action == actions.AHEAD:
@@ -121,10 +130,11 @@ def levels_in(state: int) -> list[int]:
 def ballots(policy: Policy, states: Ints) -> Ballots:
     tally = votes(policy.rules, states)
     choices = tally.argmax(axis=1)
-    matched = np.zeros((len(states), len(policy.rules)), np.bool_)
+    written = sentences(policy.rules)
+    matched = np.zeros((len(states), len(written)), np.bool_)
     deciders, strongest = np.full(len(states), NO_RULE), np.zeros(len(states))
-    for number, rule in enumerate(policy.rules):
-        matched[:, number] = votes([rule], states).any(axis=1)
+    for number, rule in enumerate(written):
+        matched[:, number] = votes(rule.parts, states).any(axis=1)
         leads = matched[:, number] & (choices == rule.action) & (strongest < rule.strength)
         deciders[leads], strongest[leads] = number, rule.strength
     return Ballots(states, matched, tally, choices, deciders)
@@ -180,7 +190,7 @@ def differences(old: Policy, new: Policy) -> list[str]:
     before, after = _strengths(old), _strengths(new)
     lines = []
     for rule in before | after:
-        words, was, now = rule_words(rule), before[rule] / 100, after[rule] / 100
+        words, was, now = rule_words(sentence_of(rule)), before[rule] / 100, after[rule] / 100
         if not now:
             lines.append(f"removed  {words} (strength {was:g})")
         elif not was:
@@ -212,8 +222,8 @@ def _strengths(policy: Policy) -> Counter[Rule]:
 def _settings(policy: Policy) -> dict[str, object]:
     """Levels and settings under the names, and in the units, that the policy's file uses."""
     blank = Route((0, 0), spacing_mm=1)  # without a route, default settings are not written
-    tables = tomllib.loads(policy_text(replace(policy, rules=(), route=blank)))
-    return {
+    tables = tomllib.loads(policy_text(replace(policy, rules=(), route=blank, curious=False)))
+    return {"lcs.curious": policy.curious} | {
         f"{table}.{key}": value
         for table in ("levels_m", "lcs", "fsl")
         for key, value in tables[table].items()

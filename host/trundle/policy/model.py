@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trundle.rover.kinds import KINDS
 from trundle_core import lcs, pilot
 from trundle_core.settings import BLAME, Learning, RouteLearning
 
-SONAR_LEVELS_MM = (220, 400, 850)
-IR_LEVELS_MM = (240, 450, 740)
-
 Levels = tuple[tuple[int, int, int], ...]
 
-DEFAULT_LEVELS: Levels = (*[IR_LEVELS_MM] * 2, *[SONAR_LEVELS_MM] * 4, *[IR_LEVELS_MM] * 2)
+DEFAULT_LEVELS: Levels = tuple(  # the reference rover's
+    KINDS[kind].levels_mm for kind in ["ir"] * 2 + ["sonar"] * 4 + ["ir"] * 2
+)
 
 
 class Rule(NamedTuple):

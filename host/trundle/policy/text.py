@@ -3,21 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from trundle import files, outputs
 from trundle.files import Table, one_of, versions_up_to
-from trundle.policy.conditions import PATTERNS, condition_bits, condition_words
-from trundle.policy.fitting import fitted
+from trundle.policy.conditions import LevelSet, condition_bits, condition_words, levels_of
+from trundle.policy.fitting import fitted, usual_levels
 from trundle.policy.home_text import HomeTable, home_lines
 from trundle.policy.model import STEADY_LEARNING, Policy, Route, Rule
 from trundle.policy.route_text import RouteTable, route_lines
 from trundle.policy.settings_text import decimals, fraction_text, given_in, settings_lines, table_of
 from trundle.rover import Rover, load_rover
-from trundle.rover.description import SENSOR_NAMES, SensorName, every_sensor
-from trundle.spelling import unknown
+from trundle.rover.description import SENSOR_NAMES, SensorName
 from trundle_core import actions, lcs, sensing
 from trundle_core.settings import MAX_RULES, ONE, Learning, RouteLearning
 
@@ -33,23 +32,19 @@ def _rising(levels: tuple[float, ...]) -> tuple[float, ...]:
     return levels
 
 
-def _level(typed: str) -> str:
-    """A pair of levels may be written either way round."""
-    levels = set(" ".join(typed.lower().split()).split(" or "))
-    for words in PATTERNS:
-        if levels == set(words.split(" or ")):
-            return words
-    raise ValueError(unknown("level", typed, PATTERNS))
-
-
 Range = Annotated[float, Field(gt=0, le=sensing.FAR_MM / 1000), decimals(3)]
 
 
 class _RuleTable(Table):
-    when: dict[SensorName, Annotated[str, AfterValidator(_level)]]
+    when: dict[SensorName, Annotated[str, AfterValidator(levels_of)]]
     do: Annotated[str, one_of("action", RULE_ACTION_NAMES)]
     strength: Annotated[float, Field(ge=0.01, le=lcs.MAX_STRENGTH / 100), decimals(2)] = 100
     baseline: Annotated[float, Field(ge=0, le=1)] = 0
+
+    def held(self) -> list[Rule]:
+        says = RULE_ACTION_NAMES.index(self.do), round(self.strength * 100)
+        when = cast(dict[str, LevelSet], self.when)
+        return [Rule(*bits, *says, round(self.baseline * ONE)) for bits in condition_bits(when)]
 
 
 _LcsTable: Any = table_of(
@@ -62,13 +57,11 @@ _FslTable: Any = table_of(RouteLearning)
 
 class _PolicyFile(Table):
     version: Annotated[int, versions_up_to(4)]
-    levels_m: dict[SensorName, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]]
+    levels_m: dict[SensorName, Annotated[tuple[Range, Range, Range], AfterValidator(_rising)]] = {}
     fsl: _FslTable | None = None
     route: RouteTable | None = None
     home: HomeTable | None = None
     lcs: _LcsTable
-
-    _ordered = field_validator("levels_m")(every_sensor)
 
     def learned(self) -> Route | None:
         return self.route.route(given_in(self.fsl, RouteLearning()).inputs) if self.route else None
@@ -76,29 +69,34 @@ class _PolicyFile(Table):
     @model_validator(mode="after")
     def _rules_fit_inputs(self) -> Self:
         self.learned()
+        if (count := sum(len(rule.held()) for rule in self.lcs.rules)) > MAX_RULES:
+            raise ValueError(
+                f"the board would hold these as {count} rules, and its limit is {MAX_RULES}; "
+                "each test such as 'not very far' doubles its rule"
+            )
         return self
 
 
 def load_policy(source: str | Path, rover: Rover | None = None) -> Policy:
-    """`source` is a file, `reflex` for no rules, or `default` for those shipped for `rover`."""
+    """`source` is a file, `reflex` for no rules, or `default` for those shipped for `rover`.
+
+    Levels that a file leaves out are that rover's.
+    """
     if source == "reflex":
         return Policy()
     if source == "default":
         return fitted(load_policy(default_path(rover)), rover or load_rover())
-    file = files.read_toml(Path(source), _PolicyFile)
+    return _policy_in(files.read_toml(Path(source), _PolicyFile), rover)
+
+
+def _policy_in(file: _PolicyFile, rover: Rover | None) -> Policy:
     return Policy(
-        rules=tuple(
-            Rule(
-                *condition_bits(rule.when),
-                action=RULE_ACTION_NAMES.index(rule.do),
-                strength=round(rule.strength * 100),
-                baseline=round(rule.baseline * ONE),
-            )
-            for rule in file.lcs.rules
-        ),
+        rules=tuple(part for rule in file.lcs.rules for part in rule.held()),
         levels_mm=tuple(
-            (round(near * 1000), round(middle * 1000), round(far * 1000))
-            for near, middle, far in file.levels_m.values()
+            (round(given[0] * 1000), round(given[1] * 1000), round(given[2] * 1000))
+            if (given := file.levels_m.get(name))
+            else usual
+            for name, usual in zip(SENSOR_NAMES, usual_levels(rover or load_rover()), strict=True)
         ),
         learning=given_in(file.lcs, STEADY_LEARNING if file.lcs.credit is None else Learning()),
         route_learning=given_in(file.fsl, RouteLearning()),
@@ -110,10 +108,9 @@ def load_policy(source: str | Path, rover: Rover | None = None) -> Policy:
 
 def policy_for(source: str | Path) -> Callable[[Rover], Policy]:
     """For a rover that is not yet known. A file is read now, so that its faults are told first."""
-    if source == "default":
+    if source in ("default", "reflex"):
         return partial(load_policy, source)
-    policy = load_policy(source)
-    return lambda _: policy
+    return partial(_policy_in, files.read_toml(Path(source), _PolicyFile))
 
 
 def default_path(rover: Rover | None = None) -> Path:

@@ -1,5 +1,6 @@
 """Filling in the page. Jinja escapes every name, so those from users' files stay text."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,8 @@ import jinja2
 from trundle import outputs
 from trundle.explain import rules as explain
 from trundle.explain.fuzzy import fuzzy_usage, route_words
+from trundle.explain.gaps import never_winning
+from trundle.policy.conditions import LEVEL_WORDS, sentences
 from trundle.report.replays import choose_replays, script_data
 from trundle.report.results import Results
 from trundle.rover import mounting
@@ -23,9 +26,8 @@ def write_report(results: Results, path: Path) -> None:
     outputs.write(Path(path), outputs.REPORT, report_html(results))
 
 
-def report_html(results: Results) -> str:
-    from trundle.report import drawings  # matplotlib is slow to load, and most commands need none
-
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "assets"),
         autoescape=True,
@@ -35,13 +37,22 @@ def report_html(results: Results) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["percent"] = "{:.1%}".format
-    replays = choose_replays(results)
+    return environment.get_template("page.html")
+
+
+def report_html(results: Results, live: int | None = None) -> str:
+    """A page that is `live` has that serial number, and asks its server for newer ones."""
+    from trundle.report import drawings  # matplotlib is slow to load, and most commands need none
+
+    replays, policy = choose_replays(results), results.policy
     data, differing = script_data(replays, results.policy) if replays else ({}, 0)
     grounds = list(dict.fromkeys(replay.ground for replay in replays if replay.ground))
-    html = environment.get_template("page.html").render(
+    html = _template().render(
         results=results,
+        live=live,
+        level_words=LEVEL_WORDS,
         facts={**results.facts, **_log_facts(results), **_judge_facts(results)},
-        scores=_scores(results),
+        scores=[] if results.ranking else _scores(results),
         curves=drawings.curves(results),
         grounds=grounds,
         outline=drawings.outline,
@@ -56,7 +67,9 @@ def report_html(results: Results) -> str:
             **data,
             "actions": explain.ACTION_WORDS,
             "layers": actions.LAYER_NAMES,
-            "levels": explain.LEVEL_WORDS if results.policy else None,
+            "levels": LEVEL_WORDS if policy else None,
+            "no_match": explain.NO_MATCH_WORDS[bool(policy and policy.curious)],
+            "alarms_mm": [round(1000 * s.alarm_m) for s in results.rover.sensors.values()],
             "reasons": actions.REASON_NAMES,
             "sensors": list(results.rover.numbered),
             "reaches_mm": [1000 * s.traits.reach_m(s) for s in results.rover.sensors.values()],
@@ -86,7 +99,7 @@ def _judge_facts(results: Results) -> dict[str, str]:
 
 
 def _log_facts(results: Results) -> dict[str, str]:
-    if results.log is None:
+    if results.log is None or len(results.log) < 2:
         return {}
     log = results.log
     by_reflex, fired = count_reflexes(log), firings(log).sum()
@@ -101,11 +114,12 @@ def _rules(results: Results, traces: list[Trace]) -> dict[str, Any]:
     if policy is None:
         return {"rules": [], "counted": 0, "fuzzy_rules": [], "route": ""}
     ranges_mm = explain.lcs_ranges(traces)
-    used = explain.usage(policy, ranges_mm)
+    used, never = explain.usage(policy, ranges_mm), never_winning(policy, results.rover)
     return {
         "rules": [
             {"number": number, "words": explain.rule_words(rule), "rule": rule, **use._asdict()}
-            for number, (rule, use) in enumerate(zip(policy.rules, used, strict=True))
+            | {"never": never.get(number)}
+            for number, (rule, use) in enumerate(zip(sentences(policy.rules), used, strict=True))
         ],
         "counted": len(ranges_mm),
         "fuzzy_rules": fuzzy_usage(

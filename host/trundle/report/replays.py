@@ -11,6 +11,8 @@ from trundle.grounds import Ground
 from trundle.policy import Policy
 from trundle.policy.votes import states_of
 from trundle.report.results import Results
+from trundle.rover import Rover
+from trundle.rover.mounting import standing_at
 from trundle.runs.beliefs import Beliefs
 from trundle.runs.run import Run
 from trundle.runs.trace import Trace
@@ -21,6 +23,7 @@ MOST_CONTACTS = 200  # beyond WHOLE_RUNS, only the approach to each is kept
 MOST_ROWS = 120_000  # in one report, shared evenly; a longer run keeps its end
 
 _APPROACH_ROWS = 100
+_TOUCHING_M = 0.012  # the step that would touch is not made
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ class Replay:
     whole: bool  # False for the approach to a contact
     cut_rows: int  # left out from its beginning
     beliefs: Beliefs | None
+    end: str
+
+    @property
+    def crashed(self) -> bool:
+        return self.end in ("contact", "fall")
 
 
 def worth_replaying(runs: Sequence[Run]) -> dict[int, bool]:
@@ -77,8 +85,10 @@ def choose_replays(results: Results) -> list[Replay]:
     def add(label: str, trace: Trace, ground: Ground | None, run: Run | None, whole: bool) -> None:
         kept = trace[-(most if whole else _APPROACH_ROWS) :]
         rows = run.decisions + 1 if run else len(trace)
-        beliefs = run.tail(len(kept)).beliefs if run else None
-        replays.append(Replay(label, kept, ground, run, whole, rows - len(kept), beliefs))
+        beliefs = run.beliefs if run else results.log_beliefs
+        beliefs = None if beliefs is None else beliefs[-len(kept) :]
+        end = run.end if run else _log_end(trace, ground, results.rover)
+        replays.append(Replay(label, kept, ground, run, whole, rows - len(kept), beliefs, end))
 
     for number, whole in chosen.items():
         run = results.runs[number]
@@ -88,6 +98,14 @@ def choose_replays(results: Results) -> list[Replay]:
     if results.log is not None:
         add("The log", results.log, next(iter(results.grounds), None), None, whole=True)
     return replays
+
+
+def _log_end(trace: Trace, ground: Ground | None, rover: Rover) -> str:
+    """A trace does not say how it ended, but a contact leaves the body against something."""
+    if not ground:
+        return "log"
+    body = standing_at(rover.body, trace[-1].item()[1:4])
+    return "contact" if 0 < ground.free.boundary.distance(body) < _TOUCHING_M else "log"
 
 
 def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str, Any], int]:
@@ -131,7 +149,10 @@ def _columns(replay: Replay, ballot_numbers: Any) -> dict[str, Any]:
 
     return {
         "label": replay.label,
-        "end": replay.run.end if replay.run else "log",
+        "end": replay.end,
+        "why": replay.run and replay.run.why,
+        "goals": replay.run.goals if replay.run else (),
+        "true_pose": replay.run is not None and replay.run.judged_by == "true pose",
         "ms": whole("t_s", 1000),
         "x_mm": whole("x_m", 1000),
         "y_mm": whole("y_m", 1000),

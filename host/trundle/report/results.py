@@ -1,19 +1,24 @@
 """What a report is made from."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from trundle.explain.rules import SAMPLE_GROUNDS
 from trundle.grounds import Ground, Point, load_grounds
 from trundle.policy import Policy
 from trundle.rover import Rover, load_rover
+from trundle.runs.beliefs import Beliefs
 from trundle.runs.run import Run
 from trundle.runs.task import GOAL_RADIUS_M
 from trundle.runs.trace import Trace
+from trundle.sim.compare import Standing
 from trundle.sim.evaluate import evaluate
 from trundle.training.search import Generation
 
 _TRIAL_RUNS = 20
+_SHOWN_RUNS = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,9 @@ class Results:
     episodes: bool = False  # the runs followed one another, learning a route
     shortest_m: float | None = None
     facts: Mapping[str, str] = field(default_factory=dict)  # shown under the title
+    log_beliefs: Beliefs | None = None  # if the log is of a run with a plan
+    ranking: Sequence[Standing] = ()
+    unranked: Sequence[str] = ()  # what was wrong with each
 
 
 def training_results(
@@ -52,3 +60,28 @@ def training_results(
     facts = {"Generations": str(len(history)), "Tried on": where}
     title, beside = f"Training {name}", {"reflex alone": alone}
     return Results(title, policy, rover, grounds, runs, beside, history, facts=facts)
+
+
+def ranking_results(
+    ranking: Sequence[Standing],
+    unread: Mapping[str, str],
+    leader: Policy,
+    grounds: Sequence[Ground],
+    ground_words: Sequence[str],
+    how: Mapping[str, Any],
+) -> Results:
+    """With a few of the leader's runs made again. `how` is what `compare` was given."""
+    apart = math.ceil(len(grounds) / _SHOWN_RUNS)
+    shown = grounds[::apart]
+    fewer = {"runs": min(how["runs"], _SHOWN_RUNS // len(shown)), "plans": how["plans"][::apart]}
+    return Results(
+        f"{len(ranking)} policies on {' '.join(ground_words)}",
+        leader,
+        how["rover"],
+        shown,
+        evaluate(leader, shown, keep_traces=True, **{**how, **fewer}),
+        goal_radius_m=how["goal_radius_m"],
+        facts={"Runs each": str(len(ranking[0].runs)), "Replays and rules of": ranking[0].policy},
+        ranking=ranking,
+        unranked=list(unread.values()),
+    )

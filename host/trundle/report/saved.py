@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from trundle import files
 from trundle.errors import InputError
-from trundle.grounds import Point, load_ground, load_grounds
+from trundle.grounds import Point, Pose, load_ground, load_grounds
+from trundle.grounds.places import pose_on
 from trundle.policy import load_policy
 from trundle.report.replays import worth_replaying
 from trundle.report.results import Results, training_results
@@ -18,7 +19,7 @@ from trundle.runs.beliefs import read_beliefs
 from trundle.runs.folder import beliefs_beside
 from trundle.runs.run import Run, Size
 from trundle.runs.task import GOAL_RADIUS_M
-from trundle.runs.trace import path_m, read_trace
+from trundle.runs.trace import path_m, read_trace, set_down_at
 from trundle.training.search import Generation
 
 _MAX_BYTES = 200_000_000
@@ -80,18 +81,22 @@ def read_results(
     ground: str | None = None,
     rover: str | None = None,
     scale: float | None = None,
+    start: Pose | str | None = None,
 ) -> Results:
     """`path` is a command's JSON output or a CSV log. The other names replace those in it."""
     if path.suffix.lower() != ".json":
         if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
             raise InputError(f"{path}: a report is made from a .json result or a .csv log")
-        return Results(
-            f"The log {path.name}",
-            load_policy(policy, load_rover(rover)) if policy else None,
-            load_rover(rover),
-            load_grounds([ground] if ground else [], scale)[:1],
-            log=read_trace(path),
-        )
+        body, log = load_rover(rover), read_trace(path)
+        floors = [load_ground(ground, scale)] if ground else []
+        if isinstance(start, str) and not floors:
+            raise InputError(f"--start {start}: a place's name needs --ground")
+        if start:
+            log = set_down_at(log, pose_on(start, *floors) if isinstance(start, str) else start)
+        rules = load_policy(policy, body) if policy else None
+        return Results(f"The log {path.name}", rules, body, floors, log=log)
+    if start:
+        raise InputError("--start is for a log; these runs know where they began")
 
     def find(name: str) -> str:
         """A folder of results may have been moved, or be read from elsewhere."""

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
@@ -51,14 +51,6 @@ def _near_one(scale: float) -> float:
 
 
 SensorName = Annotated[str, AfterValidator(_known_sensor)]
-Entry = TypeVar("Entry")
-
-
-def every_sensor(table: dict[str, Entry]) -> dict[str, Entry]:
-    """Put a table with a key for each sensor in their order, or say which are missing."""
-    if missing := [f"sensor {name!r} is missing" for name in SENSOR_NAMES if name not in table]:
-        raise ValueError(", ".join(missing))
-    return {name: table[name] for name in SENSOR_NAMES}
 
 
 class Body(Table):

@@ -27,4 +27,4 @@ def load_rover(source: str | Path | None = None) -> Rover:
 
 def parse_rover(text: str, source: str | Path) -> Rover:
     table = files.toml_table(text, source)
-    return files.validate(source, Rover, table, wiring_faults(table))
+    return files.validate(source, Rover, table, wiring_faults(table), text)

@@ -28,6 +28,7 @@ class Kind(ABC):
     half_beam_deg: float = 2
     deaf_beyond_deg: float = 90  # of its aim off a wall's normal, at the worst
     least_recess_m: float = 0
+    levels_mm = (240, 450, 740)  # for a policy that gives none
     read_every_slots: int | None = 1  # None if it must have a slot to itself
     loses_readings = False  # so the nearer of its last two is used
     measures = True  # or else it tells only that something is within its reach
@@ -48,6 +49,7 @@ class Sonar(Kind):
     noun, senses_by, size_m = "an HC-SR04 sonar", ECHO, (0.020, 0.018)
     pins = {"pin": Job.INPUT, "trigger_pin": Job.TRIGGER}
     needs = frozenset({"trigger_pin"})
+    levels_mm = (220, 400, 850)
     half_beam_deg, deaf_beyond_deg = 15, 22
     read_every_slots, loses_readings = None, True
 

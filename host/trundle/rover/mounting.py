@@ -10,7 +10,7 @@ from itertools import combinations, groupby, product
 
 import numpy as np
 import shapely
-from shapely.affinity import translate
+from shapely.affinity import rotate, translate
 from shapely.geometry.base import BaseGeometry
 
 from trundle.rover.description import Body, Rover, Sensor
@@ -32,6 +32,11 @@ def outline(body: Body) -> BaseGeometry:
         return shapely.Point(0, 0).buffer(body.radius_m, 32)
     front_m, tail_m, side_m = body.box_m
     return shapely.box(-tail_m, -side_m, front_m, side_m)
+
+
+def standing_at(body: Body, pose: tuple[float, float, float]) -> BaseGeometry:
+    """Its outline on a ground."""
+    return translate(rotate(outline(body), pose[2], origin=(0, 0)), *pose[:2])
 
 
 def wheels(rover: Rover) -> BaseGeometry:

@@ -67,7 +67,7 @@ _JOBS = {
 }
 
 
-def wiring_faults(file: dict[str, Any]) -> Iterator[str]:
+def wiring_faults(file: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
     """Each reason why this wiring would not work or not be safe.
 
     It takes the file as parsed, so that these faults are told together with any others in it.
@@ -77,17 +77,20 @@ def wiring_faults(file: dict[str, Any]) -> Iterator[str]:
         return
     if not chip.counts_pulses:
         yield (
-            f"board.chip: the {name} has no hardware counter for the encoders, "
-            "so it serves as a bench board only; build the rover on an esp32 or esp32s3"
+            ("board", "chip"),
+            (
+                f"the {name} has no hardware counter for the encoders, "
+                "so it serves as a bench board only; build the rover on an esp32 or esp32s3"
+            ),
         )
         return
     taken: dict[int, tuple[str, Job]] = {}
     for key, pin, job in pin_uses(file):
         other_key, other_job = taken.get(pin, (None, None))
         if reason := _unfit(chip, pin, job):
-            yield f"{key}: GPIO {pin} {reason}"
+            yield tuple(key.split(".")), f"GPIO {pin} {reason}"
         elif other_key and not (job is other_job is Job.TRIGGER):
-            yield f"{key}: GPIO {pin} is already {other_key}"
+            yield tuple(key.split(".")), f"GPIO {pin} is already {other_key}"
         taken[pin] = key, job
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trundle.errors import InputError
+from trundle.grounds import Pose
 from trundle.rover import SENSOR_NAMES
 from trundle.tables import Row, read_table
 from trundle_core import actions, sensing
@@ -94,3 +95,17 @@ def _parse(row: Row) -> tuple[Any, ...]:
         row.word("layer", actions.LAYER_NAMES),
         [read_range_mm(row, column) for column in RANGE_COLUMNS],
     )
+
+
+def set_down_at(trace: Trace, start: Pose, was: Pose | None = None) -> Trace:
+    """The same drive, had it begun at `start` and not where it `was`, which is else its first pose.
+
+    With no plan, a rover's own log begins at the origin.
+    """
+    was = was or Pose(*trace[0].item()[1:4])
+    moved, turn_deg = trace.copy(), start.heading_deg - was.heading_deg
+    places = places_of(trace) @ [1, 1j] - complex(*was[:2])
+    places = places * np.exp(1j * np.radians(turn_deg)) + complex(*start[:2])
+    moved["x_m"], moved["y_m"] = places.real, places.imag
+    moved["heading_deg"] = (trace["heading_deg"] + turn_deg) % 360
+    return moved

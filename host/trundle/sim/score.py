@@ -22,6 +22,7 @@ ROOM_CELL_M = 0.5
 ROOM_CELLS_PER_M2 = 2
 ROOM_MOST_CELLS = 100
 ROOM_REFLEX_SHARE = 0.05
+Z_95 = 1.96
 
 
 class Rate(NamedTuple):
@@ -36,7 +37,7 @@ class Rate(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-        z2 = 1.96**2
+        z2 = Z_95**2
         middle = (self.passed + z2 / 2) / (self.runs + z2)
         spread = math.sqrt(z2 * (self.passed * (1 - self.share) + z2 / 4)) / (self.runs + z2)
         return max(middle - spread, 0), min(middle + spread, 1)

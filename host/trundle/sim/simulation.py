@@ -13,7 +13,7 @@ from trundle.rover.hazards import require_odometry
 from trundle.runs.beliefs import BELIEF
 from trundle.runs.run import Run
 from trundle.runs.task import Setup, course
-from trundle.runs.trace import ROW, blank_trace, slots_in
+from trundle.runs.trace import ROW, Trace, blank_trace, slots_in
 from trundle.sim.body import MISHAPS, make_body
 from trundle.sim.noise import TYPICAL, Noise, set_down
 from trundle.sim.run import (
@@ -85,12 +85,16 @@ class Simulation:
         self.race(setup, learning, driver)
         return self.run()
 
+    def trace(self) -> Trace:
+        """A copy, so far."""
+        rows = self.rig.trace[: self.brain[parts.STATUS][parts.DECISIONS] + 1]
+        return rows.view(np.uint8).copy().view(ROW)  # ten times as quick as field by field
+
     def run(self) -> Run:
         """The run so far."""
         status = self.brain[parts.STATUS]
         ended = protocol.STATES[status[parts.ENDED] or protocol.TIMEOUT]
-        rows = self.rig.trace[: status[parts.DECISIONS] + 1]
-        trace = rows.view(np.uint8).copy().view(ROW)  # ten times as quick as field by field
+        trace = self.trace()
         stop = MISHAPS[self.body["contact"]] or ended
         run = score(self.setup, trace, stop, self.rover.body.radius_m)
         if self.setup.errand:

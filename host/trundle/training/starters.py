@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trundle.policy import Policy, Rule, load_policy
-from trundle.policy.conditions import condition_bits
+from trundle.policy.conditions import condition_bits, levels_of
 from trundle.policy.fitting import fitted
 from trundle.rover import Rover, load_rover
 from trundle.training.population import Population
@@ -39,9 +39,8 @@ def _plain(rover: Rover) -> Policy:
         aside_deg = abs(sensor.aim_deg)
         level = "very close" if aside_deg > _SIDE_DEG else "very close or close"
         action = sharp if aside_deg < _AHEAD_DEG else gentle
-        rules.append(
-            Rule(*condition_bits({name: level}), action, 30_000 if action == gentle else 20_000)
-        )
+        (bits,) = condition_bits({name: levels_of(level)})
+        rules.append(Rule(*bits, action, 30_000 if action == gentle else 20_000))
         alarm_mm = min(max(round(100 * sensor.alarm_m) * 10, _LEAST_ALARM_MM), 400)
         near, middle, far = (alarm_mm + beyond_mm for beyond_mm in _BEYOND_REFLEX_MM)
         levels_mm[number] = near, middle, far

@@ -23,7 +23,7 @@ from trundle.connect import connect, virtual_flash
 from trundle.errors import BoardError, InputError
 from trundle.grounds import load_ground, names
 from trundle.policy import load_policy
-from trundle.policy.conditions import PATTERNS, condition_words
+from trundle.policy.conditions import LEVEL_WORDS, condition_words
 from trundle.policy.text import RULE_ACTION_NAMES
 from trundle.rover import SENSOR_NAMES
 from trundle.rover.file import parse_rover
@@ -39,9 +39,9 @@ TRUNDLE = (sys.executable, "-m", "trundle")
 @pytest.mark.parametrize(
     ("typed", "known", "meant"),
     [
-        *((word, PATTERNS, None) for word in ("near", "not very far", "not close", "very near")),
-        ("very clsoe", PATTERNS, "very close"),
-        ("very_far", PATTERNS, "very far"),
+        *((word, LEVEL_WORDS, None) for word in ("near", "not very far", "not close", "very near")),
+        ("very clsoe", LEVEL_WORDS, "very close"),
+        ("very_far", LEVEL_WORDS, "very far"),
         *((word, RULE_ACTION_NAMES, None) for word in ("left90", "right", "back", "lefts45")),
         ("Rigth 60", RULE_ACTION_NAMES, "right60"),
         *((word, SENSOR_NAMES, None) for word in ("rear_left", "back_right", "front")),

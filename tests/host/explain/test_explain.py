@@ -9,7 +9,7 @@ from trundle.explain.fuzzy import best_route_trace, fuzzy_differences, fuzzy_usa
 from trundle.explain.rules import decide, differences, rule_words, sample_drives, usage
 from trundle.grounds import load_ground
 from trundle.policy import Policy, Rule, load_policy, save_policy
-from trundle.policy.conditions import condition_bits
+from trundle.policy.conditions import condition_bits, levels_of, sentence_of
 from trundle.policy.model import FuzzyRule, Route, RouteLearning
 from trundle.rover import load_rover
 from trundle.runs.trace import ROW, trace_csv
@@ -18,7 +18,8 @@ from trundle_core.settings import RANGES
 
 ROVER = load_rover()
 CRUISE = Rule(0, 0, actions.AHEAD, 100)
-DODGE = Rule(*condition_bits({"front_left": "very close", "right": "far"}), actions.RIGHT60, 900)
+(BITS,) = condition_bits({"front_left": levels_of("very close"), "right": levels_of("far")})
+DODGE = Rule(*BITS, actions.RIGHT60, 900)
 POLICY = Policy((CRUISE, DODGE))
 CLEAR, CORNERED = [1000] * 8, [1000, 200, 1000, 1000, 1000, 1000, 1000, 600]
 ROUTED = Policy(
@@ -44,8 +45,8 @@ def explain(tmp_path, capsys):
 
 
 def test_a_rule_reads_as_a_sentence():
-    assert rule_words(DODGE) == "front-left very close, right far: turn 60° right"
-    assert rule_words(CRUISE) == "always: go ahead"
+    assert rule_words(sentence_of(DODGE)) == "front-left very close, right far: turn 60° right"
+    assert rule_words(sentence_of(CRUISE)) == "always: go ahead"
 
 
 def test_the_strongest_voter_for_the_winning_action_decides():

@@ -94,7 +94,7 @@ def test_a_file_cut_short_anywhere_is_refused(tmp_path):
         (with_rules('{ when = {}, do = "ahead", strength = nan }'), "finite"),
         (with_rules('{ when = {}, do = "ahead", strength = -1 }'), "greater than"),
         (with_rules(*['{ when = {}, do = "ahead" }'] * 161), "at most 160"),
-        (DEFAULT.replace("version = 1", "version = 4"), "upgrade Trundle"),
+        (DEFAULT.replace("version = 4", "version = 5"), "upgrade Trundle"),
         (DEFAULT.replace("\nleft = [", "\nleft = [0.9, 0.8, 0.7] #"), "must rise"),
         (DEFAULT.replace("\nleft =", "\n# left ="), "'left' is missing"),
         (DEFAULT.encode("utf-16"), "UTF-8"),

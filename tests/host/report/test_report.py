@@ -9,6 +9,7 @@ from trundle.cli.app import run
 from trundle.explain.rules import ACTION_WORDS, decide, rule_words
 from trundle.grounds import load_ground
 from trundle.policy import Policy, load_policy
+from trundle.policy.conditions import sentences
 from trundle.report import Results, replays, write_report
 from trundle.report.saved import read_results
 from trundle.rover import load_rover
@@ -85,7 +86,9 @@ def test_the_slider_shows_what_the_core_decided_and_why(show, driven):
         assert page.inner_text("#layer") == "rules"
         assert page.locator("#senses td:last-child").all_inner_texts() == told.levels
         listed = [text.rsplit(" (")[0] for text in page.locator("#matched li").all_inner_texts()]
-        assert sorted(listed) == sorted(rule_words(POLICY.rules[n]) for n in told.matched)
+        assert sorted(listed) == sorted(
+            rule_words(sentences(POLICY.rules)[n]) for n in told.matched
+        )
         assert float(page.inner_text("#votes .taken td:last-child") or 0) == max(told.tally) / 100
         cones = page.eval_on_selector_all(
             ".cone", "c => c.map(e => e.transform.baseVal[0].matrix.a)"

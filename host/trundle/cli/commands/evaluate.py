@@ -13,7 +13,7 @@ from trundle.cli import options, output
 def command(
     policy: options.PolicyName,
     grounds: Annotated[list[str], Argument(metavar="GROUND...", help=options.GROUND_HELP)],
-    runs: Annotated[int, Option(metavar="N", min=1, max=10_000, help="Runs on each ground.")] = 1,
+    runs: options.Runs = 1,
     seconds: options.Seconds = 600,
     start: options.Start = None,
     goals: options.Goals = None,

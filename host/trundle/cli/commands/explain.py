@@ -59,13 +59,15 @@ def command(
             told = _changes(earlier, rules, traces, where)
         else:
             crisp, lines = _rules(rules, traces, where)
+            amiss, remarks = _gaps(rules, body, traces)
             fuzzy, more = _fuzzy_rules(rules, traces, where, logged=bool(log))
-            told = crisp | fuzzy, lines + more
+            told = crisp | amiss | fuzzy, lines + remarks + more
     output.emit(as_json, *told)
 
 
 def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
     from trundle.explain.rules import lcs_ranges, metre_words, purpose_words, rule_words, usage
+    from trundle.policy.conditions import sentences
 
     ranges_mm = lcs_ranges(traces)
     records: list[dict[str, Any]] = [
@@ -73,7 +75,7 @@ def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
         | {"ranges": metre_words(policy, rule), "purpose": purpose_words(rule)}
         | used._asdict()
         for number, (rule, used) in enumerate(
-            zip(policy.rules, usage(policy, ranges_mm), strict=True), 1
+            zip(sentences(policy.rules), usage(policy, ranges_mm), strict=True), 1
         )
     ]
     rows: list[tuple[object, ...]] = []
@@ -89,6 +91,26 @@ def _rules(policy: "Policy", traces: "list[Trace]", where: str) -> Told:
     ]
     empty = ["No driving rules: the rover goes ahead until the reflex turns it."]
     return {"decisions": len(ranges_mm), "rules": records}, lines if records else empty
+
+
+def _gaps(policy: "Policy", rover: "Rover", traces: "list[Trace]") -> Told:
+    from trundle.explain.gaps import never_winning, uncovered
+    from trundle.explain.rules import NO_MATCH_WORDS, lcs_ranges
+
+    never = {number + 1: why for number, why in never_winning(policy, rover).items()}
+    situations = uncovered(policy, lcs_ranges(traces))
+    lines = [""] * bool(never) + [f"Rule {n} can never win: {why}." for n, why in never.items()]
+    if situations:
+        lines += [
+            "",
+            f"Where no rule matches, {NO_MATCH_WORDS[policy.curious]}. That is most often:",
+        ]
+        lines += [f"{share:6.1%}  {words}" for words, share in situations]
+    return {
+        "curious": policy.curious,
+        "never_win": [{"rule": number, "why": why} for number, why in never.items()],
+        "uncovered": [{"situation": words, "share": share} for words, share in situations],
+    }, lines
 
 
 def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bool) -> Told:
@@ -114,23 +136,25 @@ def _fuzzy_rules(policy: "Policy", traces: "list[Trace]", where: str, logged: bo
 
 
 def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
-    from trundle.explain.rules import ACTION_WORDS, SENSOR_WORDS, decide, rule_words
+    from trundle.explain.rules import ACTION_WORDS, NO_MATCH_WORDS, SENSOR_WORDS, decide, rule_words
+    from trundle.policy.conditions import sentences
     from trundle.rover import SENSOR_NAMES
     from trundle_core import actions
 
     levels, matched, tally, action, layer = decide(policy, rover, ranges_m)
+    written = sentences(policy.rules)
     ballots: list[tuple[object, ...]] = []
     for choice in sorted(range(len(tally)), key=lambda choice: -tally[choice]):
         if tally[choice]:
             ballots.append((ACTION_WORDS[choice], f"{tally[choice] / 100:g}", ""))
-        for number, rule in ((number, policy.rules[number]) for number in matched):
+        for number, rule in ((number, written[number]) for number in matched):
             if rule.action == choice:
                 ballots.append(
                     (f"  rule {number + 1}", f"{rule.strength / 100:g}", rule_words(rule))
                 )
     reason = "the strongest vote" if matched else "no rule matches"
     if policy.curious and not matched:
-        reason += ", so it makes for open floor where it has not been lately"
+        reason += f", so {NO_MATCH_WORDS[True]}"
     if layer == actions.REFLEX:
         reason = "something is too near, so the reflex overrides the rules"
     result = {
@@ -141,7 +165,7 @@ def _decision(policy: "Policy", rover: "Rover", ranges_m: list[float]) -> Told:
         "votes": {actions.ACTION_NAMES[choice]: total / 100 for choice, total in enumerate(tally)},
     }
     return result, [
-        *output.table((SENSOR_WORDS[n], f"{ranges_m[n]:.2f} m", levels[n]) for n in rover.numbered),
+        *output.table((SENSOR_WORDS[n], f"{ranges_m[n]:.3f} m", levels[n]) for n in rover.numbered),
         "",
         *([*output.table(ballots), ""] if ballots else []),
         f"Decision: {ACTION_WORDS[action]} ({reason}).",

@@ -23,6 +23,10 @@ def command(
     ground: Annotated[
         str | None, Option("--ground", metavar="GROUND", help="The ground to draw it on.")
     ] = None,
+    start: Annotated[
+        str | None,
+        Option(metavar="X,Y,DEG|PLACE", help="Where a rover's log began, on the ground."),
+    ] = None,
     rover: options.RoverName = None,
     scale: options.Scale = None,
     as_json: options.Json = False,
@@ -34,6 +38,8 @@ def command(
 
     out = out or source.parent / f"{source.stem}.html"
     outputs.check((out, outputs.REPORT), inputs=[source])
-    results = read_results(source, policy=policy, ground=ground, rover=rover, scale=scale)
+    results = read_results(
+        source, policy=policy, ground=ground, rover=rover, scale=scale, start=options.pose(start)
+    )
     write_report(results, out)
     output.emit(as_json, {"report": str(out)}, [f"Wrote {out}; open it in a browser."])

@@ -35,6 +35,9 @@ def command(
     unsafe: options.Unsafe = False,
     traces: options.Traces = None,
     picture: options.Picture = None,
+    report: Annotated[
+        Path | None, Option(metavar="HTML", help="Write a report, with replays, here.")
+    ] = None,
     rover: options.RoverName = None,
     noise: options.NoiseName = "typical",
     scale: options.Scale = None,
@@ -58,7 +61,7 @@ def command(
     from trundle.sim.noise import load_noise
 
     real = port not in (None, VIRTUAL)
-    if button and (not real or out or traces or picture):
+    if button and (not real or out or traces or picture or report):
         raise InputError(
             "--button needs a rover's --port, and writes nothing; `trundle pull` after"
         )
@@ -67,7 +70,7 @@ def command(
     check_length(episodes, seconds)
     place, body = load_ground(ground, scale), load_rover(rover)
     (given,) = load_plans(plan, [place], scale)
-    check_outputs(out, traces, picture, *place.files, *(given or place).files)
+    check_outputs(out, traces, picture, *place.files, *(given or place).files, report=report)
     setup = route_setup(place, body, options.pose(start), options.point(goal), goal_radius, given)
     task = setup.task
     assert task
@@ -93,7 +96,9 @@ def command(
                 lambda run: tell(f"{run.path_m:.1f} m: {run.end_words}"),
             )
     name = out or policy or (None if port else "default")
-    result, lines = save_and_tell(session, out, traces, picture, name, rover=rover, scale=scale)
+    result, lines = save_and_tell(
+        session, out, traces, picture, name, report, rover=rover, scale=scale
+    )
     output.emit(as_json, result, lines)
     if session.fault:
         raise session.fault

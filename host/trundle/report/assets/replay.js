@@ -3,16 +3,15 @@
 "use strict";
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const data = JSON.parse(one("#data").textContent);
-const cards = all(".card");
-const slider = one("#time");
 
 const CLOSE_UP_M = 2.6;
 const TRAIL_FRAMES = 80;
+const APPROACH_FRAMES = 30;
+const IN_THE_WAY_MM = 450;
 const LAYERS = {
-  reflex: ["reflex", "Something was too near, or a sensor was blind, so the reflex overrode the rules."],
+  reflex: ["reflex", "The reflex overrode the rules: to finish an escape, for an edge or a blind sensor, or to see whether it was stuck."],
   lcs: ["rules", "The rules drove: those that match the sensors vote, and the strongest action wins."],
-  fsl: ["route", "The route learner steered for the goal. The rules take over only near obstacles."],
+  fsl: ["route", "The route learner steered, by its best way to the goal."],
   tutor: ["tutor", "A person, or a learner outside the core, chose this action."],
 };
 const REASONS = {
@@ -32,6 +31,7 @@ const ENDS = {
   log: "The log ends here.",
 };
 
+let data, cards, slider;
 let replay;
 let frame = 0;
 let playing = null; // the run's time and the page's, as of the last picture
@@ -39,7 +39,14 @@ let playing = null; // the run's time and the page's, as of the last picture
 const lastFrame = () => replay.ms.length - 1;
 const layerAt = (row) => data.layers[replay.layer[row]];
 const reflexFires = (at) => layerAt(at + 1) === "reflex" && (at === 0 || layerAt(at) !== "reflex");
-const turns = (at) => replay.action[at + 1] !== 0 && (at === 0 || replay.action[at] === 0);
+// Each of the rules' turns counts, but a spin only once, however many decisions it takes.
+const turns = (at) => {
+  const words = data.actions[replay.action[at + 1]];
+  return words.startsWith("turn") || (words.startsWith("spin") && replay.action[at] !== replay.action[at + 1]);
+};
+const turn = (from, to) => ((to - from) % 360 + 540) % 360 - 180;
+const crashed = () => ["contact", "fall"].includes(replay.end);
+const metres = (mm) => `${(mm / 1000).toFixed(3)} m`;
 const decides = (run, at, rule) =>
   data.layers[run.layer[at + 1]] === "lcs" && data.ballots[run.ballot[at + 1]].decider === rule;
 
@@ -77,7 +84,7 @@ function show(at, part = 0) {
   frame = slider.value = at;
   const row = Math.min(at + 1, lastFrame());
   const between = (values) => values[at] + part * (values[row] - values[at]);
-  const turned = ((replay.heading_deg[row] - replay.heading_deg[at]) % 360 + 540) % 360 - 180;
+  const turned = turn(replay.heading_deg[at], replay.heading_deg[row]);
   drawRover(between(replay.x_mm) / 1000, between(replay.y_mm) / 1000, replay.heading_deg[at] + part * turned);
   one("#clock").value = `${(between(replay.ms) / 1000).toFixed(1)} s`;
 
@@ -85,14 +92,50 @@ function show(at, part = 0) {
   const ended = at === lastFrame();
   one("#layer").className = `tag ${layer}`;
   one("#layer").textContent = LAYERS[layer][0];
-  one("#shell").setAttribute("class", ended && ["contact", "fall"].includes(replay.end) ? "contact" : layer);
+  one("#shell").setAttribute("class", ended && crashed() ? "contact" : layer);
   one("#action").textContent = data.actions[replay.action[row]];
-  const reason = layer === "fsl" && replay.thought && REASONS[data.reasons[replay.thought.reason[row]]];
-  one("#reason").textContent = ended ? ENDS[replay.end] ?? `It stopped: ${replay.end}.` : reason || LAYERS[layer][1];
+  one("#reason").textContent = ended ? endWords() : reasonWords(at, layer);
   showThought(at, between);
   const ballot = data.ballots[replay.ballot[row]];
   showSenses(replay.ranges_mm[row], ballot);
   if (one("#votes")) showVotes(ballot, layer === "lcs" ? replay.action[row] : null);
+}
+
+function endWords() {
+  const words = ENDS[replay.end] ?? `It stopped: ${replay.end}.`;
+  return replay.why ? `${words} It failed: ${replay.why}.` : words;
+}
+
+function reasonWords(at, layer) {
+  const ranges = replay.ranges_mm[at + 1];
+  const seen = all("#senses tr").map((row, shown) => ({
+    name: row.cells[0].textContent, mm: ranges[data.sensors[shown]], alarm: data.alarms_mm[shown],
+  }));
+  const alarms = seen.filter(({ mm, alarm }) => mm < alarm);
+  if (layer === "reflex" && alarms.length) {
+    const told = alarms.map(({ name, mm, alarm }) => `${name} read ${metres(mm)}, under its ${metres(alarm)}`);
+    return `The reflex overrode the rules, because ${told.join(", and ")}.`;
+  }
+  if (layer === "lcs" && data.levels && !data.ballots[replay.ballot[at + 1]].matched.length) {
+    return `No rule matched, so ${data.no_match}.`;
+  }
+  if (layer !== "fsl") return LAYERS[layer][1];
+  if (replay.thought) return REASONS[data.reasons[replay.thought.reason[at + 1]]];
+  const nearest = seen.reduce((best, each) => (each.mm < best.mm ? each : best));
+  const dodging = nearest.mm < IN_THE_WAY_MM ? ` It steered round what ${nearest.name} saw at ${metres(nearest.mm)}.` : "";
+  return `${LAYERS.fsl[1]}${goalWords(at)}${dodging}`;
+}
+
+function goalWords(at) {
+  if (replay.goals.length !== 1) return "";
+  const [dx, dy] = [replay.goals[0][0] - replay.x_mm[at] / 1000, replay.goals[0][1] - replay.y_mm[at] / 1000];
+  const off = turn(replay.heading_deg[at], Math.atan2(dy, dx) * 180 / Math.PI);
+  return ` The goal was ${Math.hypot(dx, dy).toFixed(1)} m away, ${Math.abs(off).toFixed(0)}° to its ${off > 0 ? "left" : "right"}.`;
+}
+
+function tellPlace(x, y, heading) {
+  one("#spot").setAttribute("d", `M${x},${y}h0`);
+  one("#where").value = [x.toFixed(2), y.toFixed(2), ...(heading === undefined ? [] : [heading])].join(",");
 }
 
 function drawRover(x, y, heading) {
@@ -117,8 +160,8 @@ function showThought(at, between) {
   one("#spread").setAttribute("r", spread);
   const off = Math.hypot(x - between(replay.x_mm) / 1000, y - between(replay.y_mm) / 1000);
   const give = spread ? `, give or take ${spread.toFixed(2)} m` : "";
-  one("#thought").textContent =
-    `It thought that it was at (${x.toFixed(2)}, ${y.toFixed(2)})${give}. That was ${off.toFixed(2)} m out.`;
+  const out = replay.true_pose ? ` That was ${off.toFixed(2)} m out.` : "";
+  one("#thought").textContent = `It thought that it was at (${x.toFixed(2)}, ${y.toFixed(2)})${give}.${out}`;
 }
 
 function fill(row, share) {
@@ -135,7 +178,7 @@ function showSenses(ranges, ballot) {
     cones[shown].setAttribute("class", `cone ${tint}`);
     row.className = tint;
     fill(row, range / data.far_mm);
-    row.cells[2].textContent = range < data.far_mm ? `${(range / 1000).toFixed(2)} m` : "nothing";
+    row.cells[2].textContent = range < data.far_mm ? metres(range) : "nothing";
     row.cells[3].textContent = data.levels ? data.levels[ballot.levels[sensor]] : "";
   });
 }
@@ -144,6 +187,7 @@ function showVotes(ballot, taken) {
   const tied = ballot.tally.filter((votes) => votes && votes === ballot.tally[taken]).length > 1;
   one("#voted").textContent =
     taken === null ? "The rules would have voted" : `The rules voted${tied ? ", and tied" : ""}`;
+  if (tied) one("#reason").textContent = "The votes tied. A tie goes to ahead, then right, then left, and to 30° before 60°.";
   for (const row of all("#votes tr")) {
     const action = Number(row.dataset.action);
     row.classList.toggle("taken", action === taken);
@@ -162,7 +206,7 @@ function showVotes(ballot, taken) {
   });
   voters.sort((a, b) => b.won - a.won || b.strength - a.strength);
   one("#matched").replaceChildren(...voters.map(({ item }) => item));
-  if (!voters.length) one("#matched").textContent = "None, which means ahead.";
+  if (!voters.length) one("#matched").textContent = `None, so ${data.no_match}.`;
 }
 
 function pause() {
@@ -172,7 +216,7 @@ function pause() {
 }
 
 function play() {
-  if (frame === lastFrame()) show(0);
+  if (frame === lastFrame()) show(crashed() ? Math.max(frame - APPROACH_FRAMES, 0) : 0);
   playing = { ms: replay.ms[frame], now: null, request: requestAnimationFrame(tick) };
   one("#play").textContent = "Pause";
 }
@@ -189,7 +233,8 @@ function tick(now) {
 
 function visit(number, at) {
   choose(number, at);
-  one("#replay").scrollIntoView({ block: "nearest" });
+  one("#replay").scrollIntoView({ block: "start" });
+  slider.focus({ preventScroll: true });
 }
 
 // The next moment at which a rule decides: later in this run, or else in the runs after it.
@@ -203,28 +248,43 @@ function findRule(rule) {
   }
 }
 
-slider.oninput = () => seek(Number(slider.value));
-one("#play").onclick = () => (playing ? seek(frame) : play());
-one("#back").onclick = () => seek(frame - 1);
-one("#forward").onclick = () => seek(frame + 1);
-one("#next-turn").onclick = () => seekNext(turns);
-one("#next-reflex").onclick = () => seekNext(reflexFires);
-one("#follow").onchange = () => show(frame);
-one("#which").onchange = (event) => choose(event.target.selectedIndex);
-cards.forEach((card, number) => (card.onclick = () => visit(number, 0)));
-for (const button of all("[data-contact]")) {
-  const number = data.replays.findIndex((run) => run.label === button.dataset.contact);
-  button.onclick = () => visit(number, Infinity);
+// Take up the runs that the page now holds.
+function setUp() {
+  data = JSON.parse(one("#data").textContent);
+  cards = all(".card");
+  slider = one("#time");
+  slider.oninput = () => seek(Number(slider.value));
+  one("#play").onclick = () => (playing ? seek(frame) : play());
+  one("#back").onclick = () => seek(frame - 1);
+  one("#forward").onclick = () => seek(frame + 1);
+  one("#next-turn").onclick = () => seekNext(turns);
+  one("#next-reflex").onclick = () => seekNext(reflexFires);
+  one("#follow").onchange = () => show(frame);
+  one("#which").onchange = (event) => choose(event.target.selectedIndex);
+  one("#stage").onclick = (event) => {
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(one("#floor").getScreenCTM().inverse());
+    tellPlace(x, y);
+  };
+  one("#stage").onkeydown = (event) => {
+    if (event.key === "Enter") tellPlace(replay.x_mm[frame] / 1000, replay.y_mm[frame] / 1000, replay.heading_deg[frame]);
+  };
+  cards.forEach((card, number) => (card.onclick = () => visit(number, 0)));
+  for (const button of all("[data-contact]")) {
+    const number = data.replays.findIndex((run) => run.label === button.dataset.contact);
+    button.onclick = () => visit(number, Infinity);
+  }
+  const deciders = new Set();
+  for (const run of data.replays) {
+    run.layer.forEach((layer, row) => {
+      if (row && data.layers[layer] === "lcs") deciders.add(data.ballots[run.ballot[row]].decider);
+    });
+  }
+  for (const button of all("[data-rule]")) {
+    const rule = Number(button.dataset.rule);
+    button.disabled = !deciders.has(rule);
+    button.onclick = () => visit(...findRule(rule));
+  }
+  choose(0);
 }
-const deciders = new Set();
-for (const run of data.replays) {
-  run.layer.forEach((layer, row) => {
-    if (row && data.layers[layer] === "lcs") deciders.add(data.ballots[run.ballot[row]].decider);
-  });
-}
-for (const button of all("[data-rule]")) {
-  const rule = Number(button.dataset.rule);
-  button.disabled = !deciders.has(rule);
-  button.onclick = () => visit(...findRule(rule));
-}
-choose(0);
+
+setUp();
