@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import board, driving, errands, evolving, floors, host
+from benchmarks import board, driving, errands, evolving, floors, host, lab
 
 SPEED = (
     host.simulator,
@@ -12,6 +12,8 @@ SPEED = (
     host.large_map,
     host.scaling,
     host.start_up,
+    lab.saving,
+    lab.ranking,
     board.instructions,
     board.thinking,
     board.interpreter_time,

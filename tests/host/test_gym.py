@@ -106,3 +106,18 @@ def test_a_vector_environment_steps_as_single_ones_do_and_begins_again():
     assert ends.min() >= 1
     with pytest.raises(ValueError, match="16 actions"):
         many.step(np.full(16, 5))
+
+
+def test_it_renders_and_takes_noise_by_name():
+    env = gymnasium.make("trundle/Route-v0", noise="rough", render_mode="rgb_array")
+    env.reset(seed=0)
+    first = env.render()
+    for _ in range(20):
+        env.step(0)
+    moved = (env.render() != first).any(axis=2)
+    assert (first.shape, first.dtype, 0 < moved.mean() < 0.05) == ((512, 512, 3), np.uint8, True)
+    many = gymnasium.make_vec("trundle/Drive-v0", 2, noise="ideal", render_mode="ansi")
+    many.reset(seed=0)
+    assert [text.count("R") for text in many.render()] == [1, 1]
+    with pytest.raises(InputError, match="rough"):
+        gymnasium.make("trundle/Drive-v0", noise="ruogh")

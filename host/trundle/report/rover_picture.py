@@ -49,7 +49,7 @@ def _draw_beams(axes: Axes, rover: Rover) -> None:
         _fill(axes, mounting.footprint(body, sensor), fc=PATH, zorder=3)
         tip = sensor.face_m(body) + (shown_m + 0.025) * np.exp(1j * np.radians(sensor.aim_deg))
         axes.annotate(name, (-tip.imag, tip.real), (0, 0), **_LABEL)
-    shape, ring_m = mounting.outline(body), _SHOWN_M + body.radius_m + 0.07
+    shape, ring_m = shapely.Point(0, 0).buffer(body.radius_m), _SHOWN_M + body.radius_m + 0.07
     for right_m, left_m in mounting.blind_lanes(rover):
         lane = shapely.box(0, right_m - 0.002, shape.bounds[2] + 0.08, left_m + 0.002)
         _fill(axes, lane - shape, fc=CONTACT, alpha=0.7)

@@ -104,8 +104,8 @@ def building_faults(rover: Rover) -> Iterator[str]:
 
 
 def blind_lanes(rover: Rover) -> Spans:
-    """Where across its width a chair's leg would come up to it, too late for the reflex."""
-    body, shape = rover.body, outline(rover.body)
+    """Where across its way a chair's leg would come up to it, too late for the reflex to spin."""
+    body, shape = rover.body, shapely.Point(0, 0).buffer(rover.body.radius_m)
     zones = [
         beam(body, sensor, sensor.alarm_m + sensor.recess_m, 0.5).buffer(_LEG_RADIUS_M)
         for sensor in rover.sensors.values()
@@ -120,12 +120,11 @@ def blind_lanes(rover: Rover) -> Spans:
 
 def blind_slants(rover: Rover) -> Spans:
     """The bearings of a smooth wall's nearest point at which it would be met too late."""
-    corners = shapely.get_coordinates(outline(rover.body)) @ [1, 1j]
     stop_m = stopping_m(rover, sweep_s(rover))
 
     def is_blind(slant_deg: int) -> bool:
         normal = cmath.rect(1, -math.radians(slant_deg))
-        too_late_m = (corners * normal).real.max() + stop_m * normal.real
+        too_late_m = rover.body.radius_m + stop_m * normal.real
         return not any(
             (each.face_m(rover.body) * normal).real
             + (each.alarm_m + each.recess_m) * math.cos(math.radians(each.aim_deg - slant_deg))

@@ -21,15 +21,15 @@ from trundle.training.population import Ints
 from trundle_core import lcs, parts, sensing
 from trundle_core.declare import Brain
 
-_CONTACT = 3.0
-_REVERSAL = 5.0
+_CONTACT = 4.0
+_REVERSAL = 3.0
 _HARD_MISHAP = 0.3  # a hard case is made to go wrong, so it counts for less
 _PROGRESS_EDGE = 0.1  # as a share of what is needed
 _REFLEX_EDGE = 0.008
 _PROGRESS = 0.2  # for each such share, up to _AMPLE
 _AMPLE = 1.3
-_REFLEX = 6.0  # times its share, up to _CRAMPED
-_CRAMPED = 0.1
+_REFLEX = 6.0  # times its share, and less once that nears _CRAMPED
+_CRAMPED = 0.2
 _LEAST_HARD_M = 1.2  # a hard case on a track must get past the place where it went wrong
 _FULL_SLOTS = slots_in(FULL_RUN_S)
 _LOOK_BACK_ROWS = 30  # a hard case starts about four seconds before the mishap
@@ -87,9 +87,10 @@ def judge(
         done = score.cells_visited(trace, seen) / (arena.needed * math.sqrt(part))
         calm = _step((score.ROOM_REFLEX_SHARE - share) / _REFLEX_EDGE)
     fitness = calm * _step((done - 1) / _PROGRESS_EDGE) + _PROGRESS * min(done, _AMPLE)
-    fitness -= _REFLEX * min(share, _CRAMPED) + _REVERSAL * min(reversals, 1)
-    if body.contact:
-        fitness, mishap_row, verdict.direction = -_CONTACT, len(trace), 0
+    fitness -= _REFLEX * share / (1 + share / _CRAMPED) + _REVERSAL * min(reversals, 1)
+    if body.contact:  # a late one is less bad, which leads on a search in which all crash
+        fitness = body.slots / case.slots - _CONTACT
+        mishap_row, verdict.direction = len(trace), 0
     if case.hard:
         fitness = -_HARD_MISHAP * (mishap_row > 0)
     verdict.cramped = not calm > 0.5

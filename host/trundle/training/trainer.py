@@ -11,7 +11,6 @@ from trundle import interrupts
 from trundle.errors import InputError
 from trundle.grounds import Ground
 from trundle.policy import Policy
-from trundle.policy.fitting import fitted
 from trundle.rover import Rover, load_rover
 from trundle.runs.trace import Trace
 from trundle.sim.evaluate import evaluate, worker_pool
@@ -20,10 +19,9 @@ from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.score import pass_rate
 from trundle.training.course import Course, training_grounds
 from trundle.training.fitness import try_rule_sets
-from trundle.training.population import Population
 from trundle.training.prune import prune, thin
 from trundle.training.search import Generation, search, size_for
-from trundle.training.starters import starters
+from trundle.training.starters import genome_of, starters
 from trundle_core.settings import MAX_RULES
 
 GENERATIONS = 24
@@ -93,18 +91,15 @@ def breed(
 ) -> Training:
     """The best that the genetic algorithm has found, pruned. It begins from any rules in `base`."""
     random = np.random.default_rng(seed)
-    firsts = (
-        [Population.of(fitted(base, rover), rules, rover)] if base.rules else starters(rover, rules)
-    )
+    firsts = [genome_of(base, rover, rules)] if base.rules else starters(rover, rules)
     history: list[Generation] = []
     pool = worker_pool(jobs)
     try:
+        validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
+        record, best, base = _first_parent(base, rover, rules, validation)
         course = Course(
             grounds or grounds_for(generations, seed), rover, random, pool, noise, base.curious
         )
-        validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
-        raced = ((validation.score(first.policy(0, base)), first) for first in firsts)
-        record, best = min(raced, key=lambda pair: pair[0].harm)
         population = best.offspring(size_for(generations), 2, random)
         for report, consensus in search(population, try_rule_sets, course, generations, random):
             if (generations - report.number) % _VALIDATED_EVERY == 0:
@@ -123,6 +118,19 @@ def breed(
         return Training(best.policy(0, base), history, interrupted=True)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _first_parent(
+    base: Policy, rover: Rover, rules: int, validation: "_Validation"
+) -> tuple["_Score", Population, Policy]:
+    """The rules in `base`. With none, the starters are raced, and then curiosity."""
+    genomes = [genome_of(base, rover, rules)] if base.rules else starters(rover, rules)
+    raced = [(validation.score(genome.policy(0, base)), genome, base) for genome in genomes]
+    _, best, _ = min(raced, key=lambda each: each[0].harm)
+    if not base.rules:
+        other = replace(base, curious=not base.curious)
+        raced.append((validation.score(best.policy(0, other)), best, other))
+    return min(raced, key=lambda each: each[0].harm)
 
 
 class _Score(NamedTuple):

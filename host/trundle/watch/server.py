@@ -2,6 +2,7 @@
 
 import logging
 import re
+import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -58,11 +59,13 @@ def serving(screen: Screen, port: int = 0) -> Iterator[str]:
     )
     logging.getLogger("waitress").setLevel(logging.ERROR)
     try:
-        server: Any = create_server(app, host=_LOOPBACK, port=port)
+        listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         raise InputError(f"--listen {port}: {error.strerror}") from None
+    server: Any = create_server(app, sockets=[listener])
     threading.Thread(target=server.run, daemon=True).start()
     try:
         yield f"http://{_LOOPBACK}:{server.effective_port}/"
     finally:
         server.trigger.pull_trigger(server.close)  # in the server's own thread
+        server.task_dispatcher.shutdown()

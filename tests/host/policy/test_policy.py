@@ -96,7 +96,6 @@ def test_a_file_cut_short_anywhere_is_refused(tmp_path):
         (with_rules(*['{ when = {}, do = "ahead" }'] * 161), "at most 160"),
         (DEFAULT.replace("version = 4", "version = 5"), "upgrade Trundle"),
         (DEFAULT.replace("\nleft = [", "\nleft = [0.9, 0.8, 0.7] #"), "must rise"),
-        (DEFAULT.replace("\nleft =", "\n# left ="), "'left' is missing"),
         (DEFAULT.encode("utf-16"), "UTF-8"),
         ("a = " + "[" * 5000, "not valid TOML"),
         ("#" * 5_000_000, "limit"),

@@ -1,38 +1,28 @@
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
+from benchmarks.browser import chromium
 from trundle.cli.app import run
 from trundle.explain.rules import ACTION_WORDS, decide, rule_words
-from trundle.grounds import load_ground
+from trundle.grounds import Pose, load_ground
 from trundle.policy import Policy, load_policy
 from trundle.policy.conditions import sentences
 from trundle.report import Results, replays, write_report
 from trundle.report.saved import read_results
 from trundle.rover import load_rover
-from trundle.runs.trace import trace_csv
+from trundle.runs.trace import places_of, set_down_at, trace_csv
 from trundle.sim.evaluate import evaluate
 from trundle_core import actions
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 POLICY, LOUNGE, ROVER = load_policy("default"), load_ground("lounge"), load_rover()
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    assert path, "the report is tested in a real browser: install Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -93,7 +83,8 @@ def test_the_slider_shows_what_the_core_decided_and_why(show, driven):
         cones = page.eval_on_selector_all(
             ".cone", "c => c.map(e => e.transform.baseVal[0].matrix.a)"
         )
-        assert cones == pytest.approx(trace[row]["ranges_mm"] / 1000)
+        reaches_m = [each.traits.reach_m(each) for each in ROVER.sensors.values()]
+        assert cones == pytest.approx(np.minimum(trace[row]["ranges_mm"] / 1000, reaches_m))
     assert not page.locator(".notice").count()
 
 
@@ -212,3 +203,101 @@ def test_bad_input_gets_one_line_and_loses_nothing(tmp_path, capsys, name, text,
 def test_a_report_never_replaces_the_policy(tmp_path, capsys):
     assert run(["train", "--out", f"{tmp_path}/a.html", "--report", f"{tmp_path}/a.html"]) == 2
     assert "would replace the policy" in capsys.readouterr().err
+
+
+def test_next_turn_misses_none_and_the_reflex_names_its_sensor(show, driven):
+    page, trace = show(driven), driven.runs[0].trace
+    turning = np.flatnonzero((trace["action"][2:] > 0) & (trace["layer"][2:] == actions.LCS)) + 1
+    assert 1 in np.diff(turning)
+    visited = []
+    while not visited or visited[-1] < turning[-1]:
+        page.click("#next-turn")
+        visited.append(int(page.input_value("#time")))
+    assert set(turning) <= set(visited)
+    runs = evaluate(Policy(), [LOUNGE], seconds=60, keep_traces=True)
+    page = show(Results("Alone", Policy(), grounds=[LOUNGE], runs=runs))
+    page.click("#next-reflex")
+    ranges_mm = runs[0].trace["ranges_mm"][int(page.input_value("#time")) + 1]
+    for (name, sensor), range_mm in zip(ROVER.sensors.items(), ranges_mm, strict=True):
+        told = f"{name.replace('_', '-')} read {range_mm / 1000:.3f} m"
+        assert (told in page.inner_text("#reason")) == (range_mm < 1000 * sensor.reflex_m)
+
+
+def test_a_contact_is_replayed_from_just_before_and_shows_in_its_trace(show, crashed, tmp_path):
+    contact = next(run for run in crashed.runs if run.decisions > 60)
+    page = show(replace(crashed, runs=[contact]))
+    page.click("#contacts button")
+    assert "touched something" in page.inner_text("#reason")
+    page.select_option("#speed", "0.25")
+    page.click("#play")
+    assert contact.decisions - 31 < int(page.input_value("#time")) < contact.decisions
+    (tmp_path / "t.csv").write_text(trace_csv(contact.trace))
+    page = show(read_results(tmp_path / "t.csv", ground="lounge"))
+    assert page.locator("#stage .contact").count() == page.locator("#contacts button").count() == 1
+
+
+def test_a_log_is_drawn_from_its_start_and_a_cut_one_marks_none(
+    show, driven, tmp_path, monkeypatch
+):
+    trace = driven.runs[0].trace
+    (tmp_path / "log.csv").write_text(trace_csv(set_down_at(trace, Pose(0, 0, 0))))
+    placed = read_results(tmp_path / "log.csv", ground="lounge", start=Pose(*trace[0].item()[1:4]))
+    assert places_of(placed.log) == pytest.approx(places_of(trace), abs=0.002)
+    assert show(placed).locator("#stage .start").count() == 1
+    monkeypatch.setattr(replays, "MOST_ROWS", 50)
+    assert show(placed).locator("#stage .start").count() == 0
+
+
+def test_it_works_by_keyboard_in_a_narrow_window_and_after_going_back(show, driven):
+    page = show(replace(driven, beside={"a driver with a long name": driven.runs}))
+    page.set_viewport_size({"width": 683, "height": 700})
+    overflows = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.id)"
+    assert page.eval_on_selector_all("html, section", overflows) == []
+    for control in (page.locator(".card").nth(1), page.locator("[data-rule]:enabled").first):
+        control.press("Enter")
+        assert page.evaluate("document.activeElement.id") == "time"
+        stage = page.locator("#stage").bounding_box()
+        assert 0 <= stage["y"] <= 700 - stage["height"]
+    at = int(page.input_value("#time"))
+    page.keyboard.press("ArrowRight")
+    page.locator("#stage").press("Enter")
+    row = driven.runs[page.evaluate("which.selectedIndex")].trace[at + 1]
+    told = [float(number) for number in page.inner_text("#where").split(",")]
+    assert told == pytest.approx(row.item()[1:4], abs=0.51) and told[0] == pytest.approx(
+        row["x_m"], abs=0.01
+    )
+    page.select_option("#which", index=1)
+    page.goto("about:blank")
+    page.go_back()
+    assert page.inner_text("#which :checked").startswith(page.inner_text(".card.chosen b"))
+
+
+def test_a_report_counts_the_same_shares_at_once_as_from_its_json(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    drive = ["evaluate", "default", "room:1-10", "--runs", "3", "--seconds", "30", "--traces", "t"]
+    save_json(capsys, tmp_path / "later.json", *drive, "--report", "now.html")
+    assert run(["report", "later.json"]) == 0
+    now, later = (
+        (tmp_path / name).read_text("utf-8").split('id="rules"')[1].split("</section>")[0]
+        for name in ("now.html", "later.html")
+    )
+    assert now == later
+
+
+def test_route_writes_its_own_report_and_says_why_it_turned(show, tmp_path):
+    assert run(["route", "trap", "--episodes", "2", "--report", str(tmp_path / "report.html")]) == 0
+    page = show()
+    page.click("#next-turn")
+    assert "The goal was" in page.inner_text("#reason")
+
+
+def test_a_ranking_has_its_table_and_the_leaders_replays(show, tmp_path):
+    policies = ["reflex", "default", str(tmp_path / "<b>.toml")]
+    out = ["--report", str(tmp_path / "report.html")]
+    assert run(["compare", *policies, "--ground", "track:1-12", "--seconds", "120", *out]) == 0
+    page = show()
+    page.set_viewport_size({"width": 683, "height": 700})
+    assert page.locator("#ranking td.name").all_inner_texts() == ["default", "reflex"]
+    assert "<b>.toml" in page.inner_text("#ranking .notice")
+    assert page.eval_on_selector("#ranking", "e => e.scrollWidth <= e.clientWidth")
+    assert page.locator(".card").count() == 6

@@ -27,7 +27,7 @@ def test_one_sonar_is_blind_to_slanting_walls_and_to_legs_by_its_wheels():
     lone = rover_with({f"sensors.{name}": None for name in gone}, "kit")
     assert blind_slants(lone) == [(-80, -23), (23, 80)]
     right, left = blind_lanes(lone)
-    assert (right[0], left[1], 0.04 < left[0] < 0.07) == (-0.078, 0.078, True)
+    assert (right[0], left[1], 0.04 < left[0] < 0.07) == (-0.165, 0.165, True)
     assert blind_lanes(load_rover()) == []
 
 

@@ -27,9 +27,8 @@ async function takeNewPage() {
   play();
 }
 
-// A board's latest decisions take the place of the one replay. Stepping back holds the picture.
+// A board's latest decisions take the place of the one replay, until the drive has ended.
 function follow(latest) {
-  if (frame < lastFrame() - 1 && !playing) return;
   Object.assign(data, latest.data);
   one(".card .path:not(.thought)").setAttribute("d", latest.path);
   choose(0, latest.data.replays[0].ms.length - 2);
