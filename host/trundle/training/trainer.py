@@ -19,6 +19,7 @@ from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.score import pass_rate
 from trundle.training.course import Course, training_grounds
 from trundle.training.fitness import try_rule_sets
+from trundle.training.population import Population
 from trundle.training.prune import prune, thin
 from trundle.training.search import Generation, search, size_for
 from trundle.training.starters import genome_of, starters
@@ -91,7 +92,6 @@ def breed(
 ) -> Training:
     """The best that the genetic algorithm has found, pruned. It begins from any rules in `base`."""
     random = np.random.default_rng(seed)
-    firsts = [genome_of(base, rover, rules)] if base.rules else starters(rover, rules)
     history: list[Generation] = []
     pool = worker_pool(jobs)
     try:
