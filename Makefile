@@ -7,7 +7,9 @@ STANDINS := host/trundle/virtual/standins
 BOARD_SIDE := firmware $(STANDINS) \
 	shared/trundle_core/native_board.py host/trundle/deploy/onboard.py
 
-.PHONY: demo install test lint hil soak benchmarks programs
+BENCHES := bench-kit bench-bare bench-stand
+
+.PHONY: demo install test lint hil soak benchmarks programs $(BENCHES)
 
 demo: install
 	$(BIN)/trundle demo
@@ -16,8 +18,14 @@ install: .venv/installed
 
 test: lint programs
 	$(BIN)/pytest -n 2 --dist worksteal
-	$(BIN)/pytest -q hil_tests --bare --rover home
-	$(BIN)/pytest -q hil_tests --on-stand
+	$(MAKE) -j 2 --output-sync $(BENCHES)
+
+# The suite above has run hil_tests on the virtual board as the reference rover. These are the others.
+bench-bare: BENCH = --bare --rover home
+bench-stand: BENCH = --on-stand
+bench-kit: BENCH = --rover kit
+$(BENCHES):
+	$(BIN)/pytest -q hil_tests --results hil-results/$@ $(BENCH)
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

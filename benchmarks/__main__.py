@@ -23,6 +23,7 @@ SPEED = (
 )
 QUALITY = (
     driving.default,
+    driving.rovers,
     driving.each_rule,
     driving.seeds,
     driving.agreement,

@@ -7,15 +7,17 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.board import virtual_board
-from benchmarks.errands import HOMES
+from benchmarks.errands import HOMES, drive_all, in_flats, told
 from benchmarks.host import MAPS
 from trundle.grounds import load_grounds
 from trundle.link.board import Board
 from trundle.policy import Policy, load_policy
 from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
+from trundle.sim.compare import compare, lead
 from trundle.sim.evaluate import evaluate
 from trundle.sim.score import summarise
+from trundle.sim.simulation import Simulation
 from trundle.training.trainer import train
 from trundle.virtual.evaluate import evaluate_on_board
 
@@ -55,15 +57,31 @@ def default() -> Iterator[str]:
         yield f"  buildings {described(evaluate(policy, maps, runs=100))}"
 
 
+def rovers() -> Iterator[str]:
+    routes = {}
+    for name in ("reference", "home", "eight-sonars", "kit"):
+        rover = load_rover(name)
+        policy, radius_m = load_policy("default", rover), rover.body.radius_m
+        yield f"{name}, {len(policy.rules)} rules: {on_both(policy, 500, rover)}"
+        yield f"  the reflex alone: {on_both(Policy(), 200, rover)}"
+        if radius_m not in routes:
+            routes[radius_m] = in_flats(1, 50, 6, radius_m=radius_m)
+        yield f"  errands {told(drive_all(Simulation(policy, rover), routes[radius_m]), routes[radius_m])}"
+
+
 def each_rule() -> Iterator[str]:
     policy, grounds = (
         load_policy("default"),
         load_grounds(["track:1-200", "room:1-200", "home:1-200"]),
     )
-    for number in range(len(policy.rules) + 1):
-        rules = policy.rules[: max(number - 1, 0)] + policy.rules[number:]
-        runs = evaluate(replace(policy, rules=rules), grounds, runs=4)
-        yield f"{f'without rule {number}' if number else 'whole'}: {described(runs)}"
+    policies = {
+        f"without rule {at + 1}": replace(policy, rules=policy.rules[:at] + policy.rules[at + 1 :])
+        for at in range(len(policy.rules))
+    }
+    ranking = compare({"whole": policy, **policies}, grounds, runs=3)
+    whole = next(each.runs for each in ranking if each.policy == "whole")
+    for each in ranking:
+        yield f"{each.policy}: {described(each.runs)}; loses {lead(whole, each.runs)}"
 
 
 def seeds() -> Iterator[str]:
@@ -77,7 +95,7 @@ def seeds() -> Iterator[str]:
         )
 
     yield f"six rules: {rates(six)}"
-    for first, seed in product((None, six), range(5)):
+    for first, seed in product((None, six), range(10)):
         began_s, policy = time.process_time(), train(start_from=first, seed=seed).policy
         took = f"{time.process_time() - began_s:.0f} s of CPU"
         title = f"{'from six rules, ' * bool(first)}seed {seed}"

@@ -51,14 +51,19 @@ def flats(first: int) -> Iterator[tuple[Ground, Flat, np.random.Generator]]:
 
 
 def routes(
-    ground: Ground, plan: Ground, wanted: int, random: np.random.Generator, scale: float = 1
+    ground: Ground,
+    plan: Ground,
+    wanted: int,
+    random: np.random.Generator,
+    scale: float = 1,
+    radius_m: float = RADIUS_M,
 ) -> Iterator[Case]:
     """Between clear spots, 6 to 20 m apart by the shortest way."""
-    chart = chart_of(plan, RADIUS_M)
+    chart = chart_of(plan, radius_m)
     for _ in range(40 * wanted):
-        start, goal = ground.random_starts(RADIUS_M, 2, random)
+        start, goal = ground.random_starts(radius_m, 2, random)
         task = Task(start, Point(*goal[:2]))
-        if 6 <= (length_m := shortest_m(ground, task, RADIUS_M)) <= 20:
+        if 6 <= (length_m := shortest_m(ground, task, radius_m)) <= 20:
             told = Pose(start.x_m * scale, start.y_m * scale, start.heading_deg)
             errand = Errand(chart, told, (Point(goal.x_m * scale, goal.y_m * scale),))
             yield Setup(ground, start, int(random.integers(2**29)), SECONDS, task, errand), length_m
@@ -66,7 +71,9 @@ def routes(
                 return
 
 
-def in_flats(first: int, homes: int, each: int, kind: str = "furnished") -> list[Case]:
+def in_flats(
+    first: int, homes: int, each: int, kind: str = "furnished", radius_m: float = RADIUS_M
+) -> list[Case]:
     """The plan is `furnished`, of the `walls` alone, or furnished and 3% too `large`."""
     cases: list[Case] = []
     for _, (home, flat, random) in zip(range(homes), flats(first), strict=False):
@@ -74,7 +81,7 @@ def in_flats(first: int, homes: int, each: int, kind: str = "furnished") -> list
         scale = 1.03 if kind == "large" else 1
         floor = flat.floor if kind == "walls" else home.bare.floor
         plan = polygon_ground("plan", affinity.scale(floor, scale, scale, origin=(0, 0)))
-        cases += routes(home, plan, each, random, scale)
+        cases += routes(home, plan, each, random, scale, radius_m)
     return cases
 
 

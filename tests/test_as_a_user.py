@@ -5,11 +5,13 @@ import os
 import re
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from benchmarks.browser import watching
 from tests.support.tools import ROOT
 from trundle.virtual.server import serve_in_background
 
@@ -93,6 +95,20 @@ def test_a_board_on_a_port_is_pulled_and_examined_without_numba(shell, make_boar
     with serve_in_background(make_board().port) as url:
         for command in (["pull", "--out", "p.toml"], ["doctor"]):
             assert shell("python", "-c", program, *command, "--port", url).endswith("0 False\n")
+
+
+def test_the_lab_runs(shell, tmp_path):
+    policy, rule, room = blocks("lab.md", "toml")
+    (tmp_path / "mine.toml").write_text(policy.removesuffix("]\n") + rule + "]\n")
+    (tmp_path / "room.toml").write_text(room)
+    place = {"cwd": tmp_path, "env": os.environ | {"XDG_DATA_HOME": str(tmp_path / "data")}}
+    for line in "".join(blocks("lab.md", "sh")).splitlines():
+        if line.startswith("trundle watch"):
+            with watching(*line.split()[2:], **place) as url:
+                assert b"Why did it turn" in urllib.request.urlopen(url).read()
+        else:
+            shell("bash", "-e", "-c", line)
+    assert len((tmp_path / "class.csv").read_text("utf-8").splitlines()) == 5
 
 
 def test_the_page_on_your_own_rover_leads_from_a_blank_folder_to_driving(shell, tmp_path):
