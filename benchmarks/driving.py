@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
@@ -58,15 +59,13 @@ def default() -> Iterator[str]:
 
 
 def rovers() -> Iterator[str]:
-    routes = {}
+    routes = cache(partial(in_flats, 1, 50, 6))
     for name in ("reference", "home", "eight-sonars", "kit"):
         rover = load_rover(name)
-        policy, radius_m = load_policy("default", rover), rover.body.radius_m
+        policy, cases = load_policy("default", rover), routes(radius_m=rover.body.radius_m)
         yield f"{name}, {len(policy.rules)} rules: {on_both(policy, 500, rover)}"
         yield f"  the reflex alone: {on_both(Policy(), 200, rover)}"
-        if radius_m not in routes:
-            routes[radius_m] = in_flats(1, 50, 6, radius_m=radius_m)
-        yield f"  errands {told(drive_all(Simulation(policy, rover), routes[radius_m]), routes[radius_m])}"
+        yield f"  errands {told(drive_all(Simulation(policy, rover), cases), cases)}"
 
 
 def each_rule() -> Iterator[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from trundle.rover.kinds import KINDS
+from trundle.rover.sensors import KINDS
 from trundle_core import lcs, pilot
 from trundle_core.settings import BLAME, Learning, RouteLearning
 

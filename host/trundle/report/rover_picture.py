@@ -47,7 +47,7 @@ def _draw_beams(axes: Axes, rover: Rover) -> None:
             zone = mounting.beam(body, sensor, sensor.alarm_m + sensor.recess_m)
             _fill(axes, zone, fc=REFLEX, alpha=0.45)
         _fill(axes, mounting.footprint(body, sensor), fc=PATH, zorder=3)
-        tip = sensor.face_m(body) + (shown_m + 0.025) * np.exp(1j * np.radians(sensor.aim_deg))
+        tip = body.face_m(sensor) + (shown_m + 0.025) * np.exp(1j * np.radians(sensor.aim_deg))
         axes.annotate(name, (-tip.imag, tip.real), (0, 0), **_LABEL)
     shape, ring_m = shapely.Point(0, 0).buffer(body.radius_m), _SHOWN_M + body.radius_m + 0.07
     for right_m, left_m in mounting.blind_lanes(rover):
@@ -68,7 +68,7 @@ def _draw_deck(axes: Axes, rover: Rover, names: Iterable[str], deck: int) -> Non
         _fill(axes, mounting.beam(rover.body, sensor, 0.07), fc=PATH, alpha=0.2)
         _fill(axes, mounting.footprint(rover.body, sensor), fc=PATH, zorder=3)
         way = np.exp(1j * np.radians(sensor.aim_deg))
-        tip = sensor.face_m(rover.body) + 0.08 * way
+        tip = rover.body.face_m(sensor) + 0.08 * way
         side = "right" if tip.imag > 0.01 else "left" if tip.imag < -0.01 else "center"
         axes.annotate(name, (-tip.imag, tip.real), size=8, ha=side, va="center")
     tail_m, _, front_m, side_m = mounting.outline(rover.body).bounds

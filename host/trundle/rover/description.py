@@ -7,7 +7,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from trundle.files import Table, Version, one_of
-from trundle.rover.kinds import KINDS, Kind
+from trundle.rover.pins import Level, Pin
+from trundle.rover.sensors import Sensor
 from trundle.spelling import unknown
 
 # By where they look, from left to right: the order of the state's bits.
@@ -30,9 +31,7 @@ _ALIKE_DEG = 3
 _FINE_COUNT_M = 0.0021  # coarser encoders cannot end a turn well
 _IMAGINED_COUNTS = 1000  # in a turn of a wheel that has no encoder
 
-Pin = Annotated[int, Field(ge=0, le=48, strict=True)]
 Pins = Annotated[tuple[Pin, ...], Field(min_length=1, max_length=2)]
-Level = Annotated[str, one_of("level", ["high", "low"])]
 Side = Annotated[float, Field(ge=0.06, le=0.48)]
 Speed = Annotated[float, Field(ge=0.02, le=1)]
 Diameter = Annotated[float, Field(ge=0.02, le=0.2)]
@@ -101,6 +100,11 @@ class Body(Table):
         front_m, tail_m, half_m = self.box_m
         return way / max(way.real / front_m, -way.real / tail_m, abs(way.imag) / half_m)
 
+    def face_m(self, sensor: Sensor) -> complex:
+        """Where it looks from, as `rim_m`."""
+        recess = cmath.rect(sensor.recess_m, math.radians(sensor.aim_deg))
+        return self.rim_m(sensor.position_deg) - recess
+
     @property
     def supports_m(self) -> list[complex]:
         """Where it stands, as `rim_m`. A rectangle's caster is under its longer end."""
@@ -138,55 +142,6 @@ class Pace(Table):
     def fastest_wheel_m_s(self) -> float:
         turning_m_s = max(self.turn30_m_s, self.turn60_m_s) + self.swing_m_s
         return max(self.ahead_m_s, turning_m_s, self.spin_m_s)
-
-
-class Sensor(Table):
-    kind: Annotated[str, one_of("sensor kind", KINDS)]
-    position_deg: Annotated[float, Field(ge=-180, le=180)]
-    aim_deg: Annotated[float, Field(ge=-180, le=180)]
-    recess_m: Annotated[float, Field(ge=0, le=0.1)] = 0
-    reflex_m: Annotated[float, Field(ge=0, le=0.6)] | None = None  # from the body
-    pin: Pin
-    trigger_pin: Pin | None = None
-    trip_m: Annotated[float, Field(ge=0.02, le=0.3)] | None = None
-    near: Level = "low"  # a switch's pin, when something is there
-    # A sonar's range is scale × the nominal one + offset_m. An IR gives gain_v_m / range + floor_v.
-    scale: Annotated[float, Field(ge=0.8, le=1.25)] = 1
-    offset_m: Annotated[float, Field(ge=-0.05, le=0.05)] = 0
-    gain_v_m: Annotated[float, Field(ge=0.08, le=0.8)] = 0.21
-    floor_v: Annotated[float, Field(ge=-0.2, le=0.6)] = 0.19
-    dead_below_v: Annotated[float, Field(ge=0, le=0.4)] = 0.15  # the ADC reads ground as less
-
-    @property
-    def traits(self) -> Kind:
-        return KINDS[self.kind]
-
-    @property
-    def alarm_m(self) -> float:
-        """The reflex acts on what is nearer to the body than this."""
-        if self.reflex_m is None:  # a switch, which reads as its reach whenever it is on
-            return round(self.traits.reach_m(self) - self.recess_m + 0.001, 3)
-        return self.reflex_m
-
-    def face_m(self, body: Body) -> complex:
-        """Where it looks from, as `Body.rim_m`."""
-        return body.rim_m(self.position_deg) - cmath.rect(self.recess_m, math.radians(self.aim_deg))
-
-    @model_validator(mode="after")
-    def _keys_fit_kind(self) -> Self:
-        kind, faults = self.traits, []
-        for key in sorted({key for each in KINDS.values() for key in each.needs}):
-            if (getattr(self, key) is None) == (key in kind.needs):
-                faults.append(f"needs a {key}" if key in kind.needs else f"takes no {key}")
-        if kind.measures and self.reflex_m is None:
-            faults.append("needs a reflex_m, which may be 0")
-        if not kind.measures and self.reflex_m:
-            faults.append("sets off the reflex whenever it is on, so leave out reflex_m or give 0")
-        if not faults and kind.reach_m(self) < self.recess_m:
-            faults.append("cannot sense past the body's edge from that recess_m")
-        if faults:
-            raise ValueError(f"{kind.noun} {' and '.join(faults)}")
-        return self
 
 
 class Board(Table):

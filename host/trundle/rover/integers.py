@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS, Rover, Sensor
-from trundle.rover.kinds import PAD
+from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS, Rover
+from trundle.rover.sensors import PAD, Sensor
 from trundle_core import beams, gyro, motion, odometry, sensing, speed
 
 _PWM_HZ, _L298N_PWM_HZ = 20_000, 2_000  # it switches slowly
@@ -101,7 +101,7 @@ def _mount(rover: Rover, number: int) -> tuple[int, ...]:
     sensor = rover.numbered.get(number)
     if not sensor or not sensor.traits.measures:
         return beams.MOUNT(ahead_mm=0, left_mm=0, aim=0, narrow_mm=beams.NONE)
-    face = sensor.face_m(rover.body)
+    face = rover.body.face_m(sensor)
     return beams.MOUNT(
         ahead_mm=milli(face.real),
         left_mm=milli(face.imag),

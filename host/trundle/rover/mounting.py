@@ -13,9 +13,10 @@ import shapely
 from shapely.affinity import rotate, translate
 from shapely.geometry.base import BaseGeometry
 
-from trundle.rover.description import Body, Rover, Sensor
+from trundle.rover.description import Body, Rover
 from trundle.rover.hazards import stopping_m
 from trundle.rover.integers import sweep_s
+from trundle.rover.sensors import Sensor
 
 MOST_DECKS = 3
 TYRE_M = 0.026
@@ -126,7 +127,7 @@ def blind_slants(rover: Rover) -> Spans:
         normal = cmath.rect(1, -math.radians(slant_deg))
         too_late_m = rover.body.radius_m + stop_m * normal.real
         return not any(
-            (each.face_m(rover.body) * normal).real
+            (rover.body.face_m(each) * normal).real
             + (each.alarm_m + each.recess_m) * math.cos(math.radians(each.aim_deg - slant_deg))
             >= too_late_m
             for each in rover.sensors.values()
@@ -143,5 +144,5 @@ def _spans(marked: Iterable[tuple[float, bool]]) -> Spans:
 
 def _placed(body: Body, sensor: Sensor, corners: Iterable[complex]) -> BaseGeometry:
     aim = cmath.rect(1, math.radians(sensor.aim_deg))
-    points = (sensor.face_m(body) + aim * corner for corner in corners)
+    points = (body.face_m(sensor) + aim * corner for corner in corners)
     return shapely.Polygon([(point.real, point.imag) for point in points])

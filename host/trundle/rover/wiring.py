@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from trundle.rover.jobs import Job
-from trundle.rover.kinds import KINDS
+from trundle.rover.pins import Job
+from trundle.rover.sensors import KINDS
 
 
 @dataclass(frozen=True)

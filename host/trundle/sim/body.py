@@ -8,7 +8,7 @@ from trundle.compiled import Record, compiled, inlined
 from trundle.errors import InputError
 from trundle.rover import Rover
 from trundle.rover.description import GYRO_COUNTS
-from trundle.rover.kinds import ECHO, PAD, PAD_M, PAD_TRAVEL_M, RAY
+from trundle.rover.sensors import ECHO, PAD, PAD_M, PAD_TRAVEL_M, RAY
 from trundle.sim import geometry
 from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.scene import IR_LISTS, SECTORS, SONAR_LISTS, Scene, Span, span
@@ -77,7 +77,7 @@ def make_body(rover: Rover, noise: Noise = TYPICAL, believed: Rover | None = Non
     body["channels"] = rover.channels
     body["dead_band"] = (rover.wheels.left_dead_band + rover.wheels.right_dead_band) / 2
     for number, sensor in rover.numbered.items():
-        kind, face, mount = sensor.traits, sensor.face_m(rover.body), body["sensors"][number]
+        kind, face, mount = sensor.traits, rover.body.face_m(sensor), body["sensors"][number]
         mount["x"], mount["y"] = face.real, face.imag
         mount["built_aim"], mount["reach"] = math.radians(sensor.aim_deg), kind.reach_m(sensor)
         mount["lists"] = SONAR_LISTS if kind.senses_by == ECHO else IR_LISTS

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from trundle.compiled import Record, compiled, inlined
 from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of
-from trundle.rover.kinds import IR_REACH_M, SONAR_REACH_M
+from trundle.rover.sensors import IR_REACH_M, SONAR_REACH_M
 
 Span = tuple[np.uint64, np.uint64]
 

@@ -113,7 +113,7 @@ class Desk:
             runs,
             beside,
             goal_radius_m=self.goal_radius_m,
-            facts={"Driven again at each save; the last was at": time.strftime("%H:%M:%S")},
+            facts={"Last driven at": time.strftime("%H:%M:%S")},
         )
 
 

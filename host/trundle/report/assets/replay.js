@@ -9,11 +9,13 @@ const TRAIL_FRAMES = 80;
 const APPROACH_FRAMES = 30;
 const IN_THE_WAY_MM = 450;
 const LAYERS = {
-  reflex: ["reflex", "The reflex overrode the rules: to finish an escape, for an edge or a blind sensor, or to see whether it was stuck."],
+  reflex: ["reflex", "The reflex held it still: a sensor was blind, there was no floor, or it had found no way out."],
   lcs: ["rules", "The rules drove: those that match the sensors vote, and the strongest action wins."],
   fsl: ["route", "The route learner steered, by its best way to the goal."],
   tutor: ["tutor", "A person, or a learner outside the core, chose this action."],
 };
+const ESCAPING = "It met an edge, was bumped or was stuck, so the reflex backed it off and turned it.";
+const GLANCING = "Its view had not changed for a while, so the reflex turned it aside, to see whether it was stuck.";
 const REASONS = {
   following: "It followed the fuzzy rules of the places near it, which point along the cheapest way to the goal.",
   dodging: "Something was near, so it steered round that before taking up its way again.",
@@ -115,6 +117,12 @@ function reasonWords(at, layer) {
   if (layer === "reflex" && alarms.length) {
     const told = alarms.map(({ name, mm, alarm }) => `${name} read ${metres(mm)}, under its ${metres(alarm)}`);
     return `The reflex overrode the rules, because ${told.join(", and ")}.`;
+  }
+  if (layer === "reflex" && data.actions[replay.action[at + 1]] !== "stop") {
+    let first = at;
+    while (!reflexFires(first)) first--;
+    const backed = replay.action.slice(first + 1, at + 2).some((action) => data.actions[action] === "back off");
+    return backed ? ESCAPING : GLANCING;
   }
   if (layer === "lcs" && data.levels && !data.ballots[replay.ballot[at + 1]].matched.length) {
     return `No rule matched, so ${data.no_match}.`;

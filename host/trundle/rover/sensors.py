@@ -1,12 +1,15 @@
-"""The kinds of sensor, as the host knows them. docs/architecture.md tells how to add one."""
+"""A sensor as a rover file gives it, and each kind as the host knows it.
+
+docs/architecture.md tells how to add a kind.
+"""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import Annotated, Self
 
-from trundle.rover.jobs import Job
+from pydantic import Field, model_validator
 
-if TYPE_CHECKING:
-    from trundle.rover.description import Sensor
+from trundle.files import Table, one_of
+from trundle.rover.pins import Job, Level, Pin
 
 # How the simulator finds a reading.
 ECHO, RAY, TRIP, PAD = range(4)
@@ -118,3 +121,48 @@ class Bumper(_Switch):
 
 
 KINDS: dict[str, Kind] = {"sonar": Sonar(), "ir": Infrared(), "on-off": OnOff(), "bumper": Bumper()}
+
+
+class Sensor(Table):
+    kind: Annotated[str, one_of("sensor kind", KINDS)]
+    position_deg: Annotated[float, Field(ge=-180, le=180)]
+    aim_deg: Annotated[float, Field(ge=-180, le=180)]
+    recess_m: Annotated[float, Field(ge=0, le=0.1)] = 0
+    reflex_m: Annotated[float, Field(ge=0, le=0.6)] | None = None  # from the body
+    pin: Pin
+    trigger_pin: Pin | None = None
+    trip_m: Annotated[float, Field(ge=0.02, le=0.3)] | None = None
+    near: Level = "low"  # a switch's pin, when something is there
+    # A sonar's range is scale × the nominal one + offset_m. An IR gives gain_v_m / range + floor_v.
+    scale: Annotated[float, Field(ge=0.8, le=1.25)] = 1
+    offset_m: Annotated[float, Field(ge=-0.05, le=0.05)] = 0
+    gain_v_m: Annotated[float, Field(ge=0.08, le=0.8)] = 0.21
+    floor_v: Annotated[float, Field(ge=-0.2, le=0.6)] = 0.19
+    dead_below_v: Annotated[float, Field(ge=0, le=0.4)] = 0.15  # the ADC reads ground as less
+
+    @property
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def alarm_m(self) -> float:
+        """The reflex acts on what is nearer to the body than this."""
+        if self.reflex_m is None:  # a switch, which reads as its reach whenever it is on
+            return round(self.traits.reach_m(self) - self.recess_m + 0.001, 3)
+        return self.reflex_m
+
+    @model_validator(mode="after")
+    def _keys_fit_kind(self) -> Self:
+        kind, faults = self.traits, []
+        for key in sorted({key for each in KINDS.values() for key in each.needs}):
+            if (getattr(self, key) is None) == (key in kind.needs):
+                faults.append(f"needs a {key}" if key in kind.needs else f"takes no {key}")
+        if kind.measures and self.reflex_m is None:
+            faults.append("needs a reflex_m, which may be 0")
+        if not kind.measures and self.reflex_m:
+            faults.append("sets off the reflex whenever it is on, so leave out reflex_m or give 0")
+        if not faults and kind.reach_m(self) < self.recess_m:
+            faults.append("cannot sense past the body's edge from that recess_m")
+        if faults:
+            raise ValueError(f"{kind.noun} {' and '.join(faults)}")
+        return self
