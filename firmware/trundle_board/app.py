@@ -24,7 +24,7 @@ _FIRST_FAULT_BLINKS = const(2)  # a dead sensor's; the later states have one mor
 
 
 def main(folder: str) -> None:
-    commands = _assemble(folder)
+    commands = create_commands(folder)
     link = Link(commands)
     _forget_makers()
     gc.threshold(-1)
@@ -37,7 +37,7 @@ def main(folder: str) -> None:
         hardware.motors.close()
 
 
-def _assemble(folder: str) -> Commands:
+def create_commands(folder: str) -> Commands:
     """Apart from `main`, so that the setup's memory is free again afterwards."""
     with open(folder + "/setup.json") as file:
         setup = json.load(file)
@@ -54,11 +54,14 @@ def _assemble(folder: str) -> Commands:
 
 
 def _forget_makers() -> None:
-    """Every array has been made, so the heap that the core's `create` functions fill is freed."""
+    """Every array and driver has been made, so the heap that their makers fill is freed."""
     for name, module in sys.modules.items():
-        for function in dir(module) if name.startswith("trundle_core.") else ():
-            if function.startswith("create"):
-                delattr(module, function)
+        for member in dir(module) if name.startswith("trundle_") else ():
+            value = getattr(module, member)
+            if member.startswith("create"):
+                delattr(module, member)
+            elif getattr(value, "__module__", "") == name and hasattr(value, "__init__"):
+                value.__init__ = None  # a class would keep a deleted one
 
 
 def _loop(hardware: Hardware, run: Run, link: Link, commands: Commands) -> None:

@@ -24,7 +24,7 @@ NO_BATTERY_PIN = const(-1)
 _LEAST_SUPPLY_MV = const(1000)
 
 
-def _ranger(setup: dict[str, Any]) -> Ranger:
+def create_ranger(setup: dict[str, Any]) -> Ranger:
     """Only the kinds that this rover has take up memory."""
     name = setup["driver"]
     ranger: Ranger = getattr(__import__("trundle_board." + name), name).Driver(setup)
@@ -36,7 +36,7 @@ class Hardware:
         self.motors = Motors(setup["motors"])
         self.panel = Panel(setup["led_pin"], setup["button_pin"])
         self.left, self.right = (Encoder(unit, pins) for unit, pins in enumerate(setup["encoders"]))
-        self.rangers = [_ranger(each) if each else Ranger() for each in setup["sensors"]]
+        self.rangers = [create_ranger(each) if each else Ranger() for each in setup["sensors"]]
         self.gyro = Mpu(*setup["gyro"]) if setup["gyro"] else None
         # Each is pulled to the level for no floor, so that a loose wire stops the rover.
         self._cliffs = [

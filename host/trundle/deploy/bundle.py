@@ -102,9 +102,10 @@ def compiled_modules(march: str | None, virtual: bool = False) -> dict[str, byte
         source, target = Path(scratch, "module.py"), Path(scratch, "module.mpy")
         for name, text in rewrite(sources, viper=bool(march), wide=march == "x64").items():
             source.write_text(metered(text) if virtual else text, "utf-8")
-            options = ["-s", name, "-o", str(target), *([f"-march={march}"] if march else [])]
-            # The core does without line numbers, to save heap. It touches no hardware.
-            options += ["-O3"] * name.startswith("trundle_core")
+            options = ["-o", str(target), *([f"-march={march}"] if march else [])]
+            # The core does without paths and line numbers, to save heap. It touches no hardware.
+            in_core = name.startswith("trundle_core")
+            options += ["-s", Path(name).stem, "-O3"] if in_core else ["-s", name]
             compiler = mpy_cross.run(*options, str(source), stderr=subprocess.PIPE, text=True)
             complaint = compiler.communicate()[1]
             if compiler.returncode:
