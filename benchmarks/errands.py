@@ -227,7 +227,7 @@ def mishaps() -> Iterator[str]:
     toured = [
         (setup._replace(seed=setup.seed + n), m) for setup, m in tours(2001, 75) for n in range(4)
     ]
-    moved, shut_in = carryings(701, 50, 8), with_a_door_shut(801, 60, way_round=False)
+    moved, shut_in = carryings(2101, 60, 12), with_a_door_shut(2201, 60, way_round=False)
     for name, simulation in simulations():
         runs = drive_all(simulation, toured)
         entries = sum("keep-out" in (run.why or "") for run in runs)

@@ -59,7 +59,7 @@ _FIRST_DOUBT = const(250)
 _SURE_DOUBT = const(700)  # it claims no goal with more
 _UNSURE_DOUBT = const(1700)  # it stops to look
 _LOST_DOUBT = const(5800)
-_MISPLACED_DOUBT = const(2000)  # after so much, a way that seems shut may be some other wall
+_MISPLACED_DOUBT = const(1300)  # after so much, a way that seems shut may be some other wall
 
 # Spread.
 _MAPPING_MM = const(290)  # beyond it, what the sensors find is not put on the model
