@@ -17,8 +17,8 @@ demo: install
 install: .venv/installed
 
 test: lint programs
-	$(BIN)/pytest -n 2 --dist worksteal
-	$(MAKE) -j 2 --output-sync $(BENCHES)
+	$(BIN)/pytest -n 3 --dist worksteal
+	$(MAKE) -j 3 --output-sync $(BENCHES)
 
 # The suite above has run hil_tests on the virtual board as the reference rover. These are the others.
 bench-bare: BENCH = --bare --rover home

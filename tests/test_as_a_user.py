@@ -120,5 +120,5 @@ def test_the_page_on_your_own_rover_leads_from_a_blank_folder_to_driving(shell, 
     kept = text[text.index("[wheels]") : text.index("[sensors.")]
     (tmp_path / "mine.toml").write_text(f"version = 1\n{body}{kept}{sensors}", "utf-8")
     output = shell("bash", "-e", "-c", "\n".join(rest))
-    assert "0.25 by 0.18 m" in output
+    assert "0.18 by 0.14 m" in output
     assert float(re.search(r"([\d.]+) m by its odometry", output)[1]) > 4

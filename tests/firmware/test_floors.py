@@ -19,6 +19,7 @@ from trundle.runs.task import Setup
 from trundle.sim.noise import IDEAL, ROUGH
 from trundle.sim.simulation import Simulation
 from trundle.virtual.evaluate import drive_on_board
+from trundle.virtual.rangers import Rangers
 from trundle_core import actions, sensing
 
 HALL = polygon_ground("hall", shapely.box(0, 0, 90, 9))
@@ -47,7 +48,7 @@ def test_the_pace_depends_on_neither_battery_nor_floor(make_board, volts, dead_b
 
 @pytest.mark.parametrize("deployed", ["reference", "home"])
 def test_a_motor_under_load_gets_no_more_than_its_rating_on_average(make_board, deployed):
-    board = make_board(deployed=deployed, start=Pose(0.3, 2, 0))
+    board = make_board(deployed=deployed, policy="reflex", start=Pose(0.3, 2, 0))
     circuit, volts = board.port.circuit, []
     circuit.faults.battery_v, circuit.faults.drag = 8.4, 2
     board.drive(Order(10), lambda _: not volts.append(circuit.powers()[0] * circuit.battery_v))
@@ -77,7 +78,7 @@ def test_a_jammed_wheel_ends_the_run_soon_after_it_tries_to_get_free(make_board,
 def test_it_backs_away_from_something_that_it_cannot_see_and_goes_on(make_board):
     board = make_board(policy="reflex", start=Pose(3, 2, 0))
     circuit = board.port.circuit
-    circuit.rangers._range_mm = lambda _: sensing.NOTHING
+    circuit.rangers = Rangers(circuit.rover, circuit.faults, lambda _: sensing.NOTHING)
     log = board.drive(Order(8))
     assert circuit.body["contact"] and log.outcome == "timeout"
     assert actions.BACK in log.trace()["action"] and abs(circuit.pose.y_m - 2) > 0.2
@@ -89,7 +90,7 @@ def test_it_backs_away_from_something_that_it_cannot_see_and_goes_on(make_board)
     ids=["ahead", "beside", "corner"],
 )
 def test_beached_with_something_in_sight_it_stops_within_15_s(make_board, start):
-    board = make_board(noise=ROUGH)
+    board = make_board(policy="reflex", noise=ROUGH)
     log, after_s = beach(board, start, seed=1)
     outcome = log.outcome
     assert (outcome, after_s < 15) == ("stuck", True)
@@ -127,7 +128,7 @@ def test_slow_clones_on_shared_triggers_drive(make_board, tmp_path, deployed):
     if deployed == "battery":
         deployed = rover_file(tmp_path, WITH_BATTERY)
     board = make_board("loop", deployed=deployed, policy="reflex")
-    sonars = [name for name, each in load_rover(deployed).sensors.items() if each.is_sonar]
+    sonars = [name for name, each in load_rover(deployed).sensors.items() if each.kind == "sonar"]
     board.port.circuit.faults.sensors.update(dict.fromkeys(sonars, "slow clone"))
     run = drive(board, 60)
     assert (run.end, run.path_m > 8, board.port.circuit.misuses) == ("timeout", True, [])
@@ -142,7 +143,7 @@ def test_an_echo_stuck_high_on_a_shared_trigger_is_still_a_dead_sensor(make_boar
 
 
 def test_a_brown_out_names_the_supply(make_board):
-    board = make_board()
+    board = make_board(policy="reflex")
     board.port.circuit.faults.battery_ohm = 6
     with pytest.raises(BoardError, match=r"Brownout.*its supply sagged"):
         board.drive(Order(5))

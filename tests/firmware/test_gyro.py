@@ -93,7 +93,7 @@ def test_it_is_not_zeroed_while_the_rover_is_moved(make_board):
 
 def test_a_slow_turn_that_was_taken_for_rest_does_not_become_the_heading():
     count = round(0.03 / 65.5 / 360 * odometry.FINE_TURN * 2**gyro.SCALE_BITS)
-    state, added = gyro.create(count), 0
+    state, added = gyro.create(count, gyro.CHECKED), 0
     gyro.reset(state)
     for slot in range(32):
         gyro.zero(state, 6 * 65 + slot % 3, 1)  # 6 degrees a second
@@ -105,7 +105,7 @@ def test_a_slow_turn_that_was_taken_for_rest_does_not_become_the_heading():
 
 
 def test_each_rest_zeroes_it_anew():
-    state = gyro.create(5464)
+    state = gyro.create(5464, gyro.CHECKED)
     gyro.reset(state)
     for offset in (100, 130):
         for slot in range(64):

@@ -25,7 +25,7 @@ class Blocks:
         file.seek(block * 4096 + offset)
         file.write(data)
     def ioctl(self, request, _):
-        return {4: 160, 5: 4096}.get(request, 0)
+        return {4: 192, 5: 4096}.get(request, 0)
 """
 FILL = """
 vfs.VfsLfs2.mkfs(Blocks())
@@ -89,7 +89,7 @@ def boots_with(image: Path):
 @pytest.fixture
 def world(tmp_path):
     flash = tmp_path / "flash.img"
-    flash.write_bytes(b"\xff" * 160 * 4096)
+    flash.write_bytes(b"\xff" * 192 * 4096)
     provision(tmp_path / "files")
     (tmp_path / "fill.py").write_text(LITTLEFS + FILL)
     subprocess.run([micropython(), "fill.py"], cwd=tmp_path, check=True)

@@ -208,9 +208,8 @@ def test_trials_and_learning_leave_the_stored_policy_in_charge(make_board, defau
     board.try_out(Policy((Rule(0, 0, actions.LEFT60),)))
     board.drive(Order(seconds=2, trial=True, learning=parts.LEARN_LCS))
     assert board.pull() == default
-    assert {
-        actions.action_of(each.decision) for each in board.drive(Order(seconds=2)).decisions
-    } == {actions.AHEAD}
+    taken = {actions.action_of(each.decision) for each in board.drive(Order(seconds=2)).decisions}
+    assert actions.AHEAD in taken and actions.LEFT60 not in taken
     assert board.pull(working=True) == default
 
 

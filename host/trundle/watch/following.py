@@ -18,6 +18,7 @@ from trundle.runs.task import Setup
 from trundle.runs.trace import set_down_at
 from trundle.virtual.board import VirtualBoard
 from trundle.watch.server import Screen
+from trundle_core.protocol import RECORD
 
 _SHOWN_DECISIONS = 500  # the latest, while it drives
 
@@ -46,6 +47,8 @@ class Follower:
             [floor] if floor else [],
             goal=goals[-1] if goals else None,
         )
+        # The first drawing loads libraries, which would keep the link silent in mid drive.
+        self._latest(Log(decisions=[RECORD.unpack(bytes(RECORD.bytes))] * 2))
         self._show(Log(), "waiting; start it from the terminal")
 
     def drive(self, order: Order, going: Callable[[], bool]) -> Log:

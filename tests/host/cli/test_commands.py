@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.workloads import hundred_rules
-from tests.support.tools import outside_data, snapshot
+from tests.support.tools import CASES, outside_data, snapshot
 from trundle.policy import Policy, save_policy
 from trundle.policy.text import default_path
 
@@ -99,16 +99,16 @@ def test_a_missing_board_is_status_1(trundle):
 
 
 def test_a_drive_is_logged_and_replays_to_the_same_decisions(trundle):
-    trundle("push", "default", *VIRTUAL)
+    six = CASES / "six-rules.toml"  # it is not curious, so its ranges alone decide
+    trundle("push", six, *VIRTUAL)
     drive = trundle("drive", *VIRTUAL, "--seconds", 60, "--log", "log.csv", "--json").json
     assert (drive["end"], drive["seconds"]) == ("timeout", 60)
     text = Path("log.csv").read_text()
     resaved = "\ufeffMy log\n\n" + text.upper().replace(",", ";").replace(".", ",") + ";;;\n"
     Path("resaved.csv").write_text(resaved, "utf-8", newline="\r\n")
     for log in ("log.csv", "resaved.csv"):
-        assert (
-            trundle("replay", log, "--out", "again.csv", *VIRTUAL, "--json").json["mismatches"] == 0
-        )
+        replayed = trundle("replay", log, "--policy", six, "--out", "again.csv", *VIRTUAL, "--json")
+        assert replayed.json["mismatches"] == 0
         again = [line.split(",")[1:] for line in Path("again.csv").read_text().splitlines()]
         assert again[2:] == [line.split(",")[4:6] for line in text.splitlines()[2:]]
 

@@ -16,6 +16,7 @@ from trundle.sim.exam import Exam
 from trundle.sim.score import pass_rate
 from trundle_core.settings import BLAME
 
+SLANT_BLIND = CASES / "slant-blind-rover.toml"  # eight sonars that miss slanting walls
 VIRTUAL = ("--port", "virtual")
 DEFAULT, SIX = load_policy("default"), load_policy(CASES / "six-rules.toml")
 
@@ -28,7 +29,7 @@ def stored():
 @pytest.mark.parametrize(
     ("rover", "words"),
     [
-        ("eight-sonars", "trundle train --rover"),
+        (SLANT_BLIND, "trundle train --rover"),
         (CASES / "clockwise-rover.toml", "left looks right"),
         (CASES / "short-reflex-rover.toml", "0.04 m to stop"),
         (CASES / "fast-rover.toml", "1.12 m to stop"),
@@ -43,12 +44,12 @@ def test_a_pair_that_crashes_is_not_deployed(trundle, rover, words):
 
 def test_every_way_of_pairing_them_is_checked_unless_overridden(trundle):
     trundle("push", "default", *VIRTUAL)
-    assert trundle("deploy", "--rover=eight-sonars", *VIRTUAL).refused("--unsafe")
-    assert trundle("deploy", "--rover=eight-sonars", "--unsafe", *VIRTUAL).status == 0
+    assert trundle("deploy", "--rover", SLANT_BLIND, *VIRTUAL).refused("--unsafe")
+    assert trundle("deploy", "--rover", SLANT_BLIND, "--unsafe", *VIRTUAL).status == 0
     for line in ("push reflex", "route a2 --policy reflex", "evolve --from reflex"):
         assert trundle(*line.split(), *VIRTUAL).refused("touches something"), line
     assert trundle("push", "reflex", "--unsafe", *VIRTUAL).status == 0
-    assert stored() == (Policy(), load_rover("eight-sonars"))
+    assert stored() == (Policy(), load_rover(SLANT_BLIND))
 
 
 def test_the_papers_credit_rule_runs_only_when_asked_for(tmp_path):

@@ -57,7 +57,7 @@ def test_the_strongest_voter_for_the_winning_action_decides():
 
 
 def test_the_explained_decision_is_the_one_that_was_driven():
-    policy = load_policy("default")
+    policy = replace(load_policy("default"), curious=False)  # ranges do not say where it has been
     trace = sample_drives(policy, ROVER, [load_ground("narrow")])[0]
     turns = trace[(trace["layer"] == actions.LCS) & (trace["action"] != actions.AHEAD)][:20]
     assert len(turns) == 20

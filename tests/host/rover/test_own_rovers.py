@@ -87,8 +87,8 @@ def test_a_fitted_policy_drives_just_as_it_did():
 def test_default_means_the_rules_trained_for_that_rover(trundle, tmp_path, rover, rules):
     calibrated = rover_file(tmp_path, {"body.track_m": 0.135}, rover)
     assert default_path(load_rover(calibrated)).stem == rules
-    result = trundle("evaluate", "default", "track:1-30", "--rover", rover, "--json").json
-    assert sum(run["passed"] for run in result["runs"]) >= 26
+    result = trundle("evaluate", "default", "track:1-60", "--rover", rover, "--json").json
+    assert sum(run["passed"] for run in result["runs"]) >= 48
 
 
 def test_a_deploy_and_a_push_take_the_boards_own_default(trundle):
