@@ -36,8 +36,11 @@ def test_corner(bench, policy):
 
 def test_corridor(bench, default):
     run = bench.drive(default, CORRIDOR, Pose(0.5, 0.4, 12), 20)
-    assert (run.end, run.reflex_firings) == ("timeout", 0)
-    assert run.trace["x_m"][-1] > 4
+    rover = bench.board.rover()
+    assert run.end == "timeout"
+    # An on/off module steers only through the reflex.
+    assert run.reflex_firings <= 2 * sum(each.kind == "on-off" for each in rover.sensors.values())
+    assert run.trace["x_m"][-1] > 0.8 * 20 * rover.pace.ahead_m_s
 
 
 def test_dead_end(bench, policy):

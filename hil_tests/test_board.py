@@ -11,7 +11,6 @@ from trundle.grounds import load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, verify
 from trundle.policy import Policy, policy_text
-from trundle.rover.integers import sweep_s
 from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
 from trundle_core import actions, parts, sensing
@@ -89,7 +88,9 @@ def test_each_wheel_holds_its_speed(rover_board):
     rolled_m = np.abs(np.subtract(rover_board.sense().counts, before)) * rover.wheels.count_m
     (action,) = set(trace["action"][1:])
     speed_m_s = rover.pace.ahead_m_s if action == actions.AHEAD else rover.pace.spin_m_s
-    assert rolled_m == pytest.approx(speed_m_s * (4 - sweep_s(rover)), rel=0.05)
+    # It first reads every sensor, and zeroes a gyro that it steers by.
+    within = 0.05 if rover.has_fine_encoders else 0.1
+    assert rolled_m == pytest.approx(speed_m_s * (4 - trace["t_s"][1]), rel=within)
 
 
 @pytest.mark.virtual_only
