@@ -8,8 +8,10 @@ BOARD_SIDE := firmware $(STANDINS) \
 	shared/trundle_core/native_board.py host/trundle/deploy/onboard.py
 
 BENCHES := bench-kit bench-bare bench-stand
+# These two take long, and do the same on every bench.
+ONCE := -k "not learning_episodes and not learned_route_syncs"
 
-.PHONY: demo install test lint hil soak benchmarks programs $(BENCHES)
+.PHONY: demo install test slow lint hil soak benchmarks programs $(BENCHES)
 
 demo: install
 	$(BIN)/trundle demo
@@ -17,15 +19,18 @@ demo: install
 install: .venv/installed
 
 test: lint programs
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow"
 	$(MAKE) -j 3 --output-sync $(BENCHES)
 
 # The suite above has run hil_tests on the virtual board as the reference rover. These are the others.
-bench-bare: BENCH = --bare --rover home
-bench-stand: BENCH = --on-stand
+bench-bare: BENCH = --bare --rover home $(ONCE)
+bench-stand: BENCH = --on-stand $(ONCE)
 bench-kit: BENCH = --rover kit
 $(BENCHES):
 	$(BIN)/pytest -q hil_tests --results hil-results/$@ $(BENCH)
+
+slow: $(TOOLS)
+	$(BIN)/pytest -n 2 -m slow
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

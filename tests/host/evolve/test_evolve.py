@@ -111,6 +111,7 @@ def test_a_stall_counts_as_a_failure_and_the_rover_is_freed(make_board):
     assert (trial.failures, faults.jammed_wheel) == (1, None)
 
 
+@pytest.mark.slow
 def test_three_minutes_from_random_rules_breed_and_prove(trundle):
     line = "evolve --port virtual --from random --minutes 3 --json"
     result = trundle(*line.split()).json

@@ -43,6 +43,7 @@ def q_pupil(setting="q", pay=DRIVING):
     return Pupil(setting, q_learning.blank_table(), practise, q_learning.drive)
 
 
+@pytest.mark.slow
 def test_q_learning_needs_the_reflex_far_less_and_the_better_setting_is_kept():
     reckless = q_pupil("reckless", DRIVING._replace(reflex=50.0))
     best = school([reckless, q_pupil()], 100_000)
@@ -50,6 +51,7 @@ def test_q_learning_needs_the_reflex_far_less_and_the_better_setting_is_kept():
     assert share(best.driver) < share() / 4
 
 
+@pytest.mark.slow
 def test_reinforce_needs_the_reflex_far_less():
     practise = partial(policy_gradient.practise, DRIVING, reinforce.Settings(0.03, 1.3, 0.97))
     best = school([Pupil("", reinforce.blank_network(), practise, policy_gradient.drive)], 100_000)
