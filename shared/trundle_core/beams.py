@@ -3,7 +3,7 @@
 from . import odometry, plan, sensing
 from .declare import Fields, Layout, const, ptr32
 from .native import inline, micropython, words
-from .odometry import SINE_BITS, TURN
+from .odometry import TURN, along
 
 NONE = const(-1)
 
@@ -33,11 +33,6 @@ def create(mounts: list[list[int]]) -> ptr32:
         for field, value in enumerate(mount):
             beams[sensor * FIELDS + field] = value
     return beams
-
-
-@inline
-def along(length_mm: int, sine: int) -> int:
-    return length_mm * sine >> SINE_BITS
 
 
 @micropython.viper

@@ -19,6 +19,7 @@ from typing import Any
 from . import (
     actions,
     beams,
+    course,
     errand,
     footprints,
     fsl,
@@ -34,6 +35,7 @@ from . import (
     plan,
     prior,
     protocol,
+    recall,
     reflex,
     retrace,
     rng,
@@ -51,6 +53,7 @@ from .native import hot, inline, jit, words
 from .parts import (
     ACTION,
     AIMED,
+    COURSE,
     DECISIONS,
     ENDED,
     FAILURES,
@@ -58,6 +61,7 @@ from .parts import (
     GYRO,
     LAYER,
     LEARNING,
+    MARKS,
     MOTION,
     ON_PLAN,
     POSE,
@@ -93,12 +97,14 @@ def create(setup: dict[str, Any]) -> Brain:
         retrace.create(),
         stuck.create(),
         speed.create(**setup["speed"]),
+        recall.create(**setup["recall"]),
+        course.create(),
         footprints.create(),
         rules,
         trail.create(),
         prior.create(),
         pilot.create(),
-        tour.create(),
+        words(tour.WORDS),
         errand.create(),
         plan.create_frame(),
         beams.create(**setup["beams"]),
@@ -136,6 +142,8 @@ def resume(brain: Brain) -> None:
     sensing.forget(brain[SENSES])
     motion.begin(brain[MOTION], actions.STOP)
     reflex.reset(brain[REFLEX])
+    recall.reset(brain[MARKS])
+    course.reset(brain[COURSE], brain[POSE])
     lcs.reset(brain[RULES])
     gyro.reset(brain[GYRO])
     stuck.reset(brain[WATCH])
@@ -147,6 +155,8 @@ def set_down(brain: Brain, x_mm: int, y_mm: int, heading: int) -> None:
     """Say where it stands: within 4 km of the origin, and the heading in odometry's angles."""
     odometry.place(brain[POSE], x_mm, y_mm, heading)
     retrace.reset(brain[WAY_BACK])
+    recall.reset(brain[MARKS])
+    course.reset(brain[COURSE], brain[POSE])
     goals = brain[TOUR]
     goals[tour.START_X], goals[tour.START_Y], goals[tour.START_HEADING] = x_mm, y_mm, heading
 
@@ -222,9 +232,15 @@ def observe(brain: Brain, left_counts: int, right_counts: int, rate: int, cliffs
             motion.advance(brain[MOTION], turned) or reflex.new_cliffs(brain[REFLEX], senses) != 0
         )
     # Danger does not wait for the action to end.
-    if status[STALLED] or (senses[sensing.BLIND] and status[ACTION] != actions.STOP):
-        return True
-    return complete or (senses[sensing.ALARMS] != 0 and status[LAYER] != actions.REFLEX)
+    if not (
+        complete
+        or status[STALLED]
+        or (senses[sensing.BLIND] and status[ACTION] != actions.STOP)
+        or (senses[sensing.ALARMS] and status[LAYER] != actions.REFLEX)
+    ):
+        return False
+    brain[REFLEX][reflex.THREAT] = recall.threat(brain[MARKS], senses, pose, status[AIMED])
+    return True
 
 
 @hot
@@ -274,7 +290,7 @@ def obey(brain: Brain, action: int) -> None:
     if brain[STATUS][AIMED]:
         seeking.decide(brain, action)
     elif not layers.reflex_acts(brain, 0):
-        layers.overrule(brain, action, actions.TUTOR)
+        layers.steer(brain, action, actions.TUTOR)
 
 
 @hot

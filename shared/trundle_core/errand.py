@@ -186,7 +186,7 @@ def _supervise(brain: Brain) -> int:
     if ended and ended != ARRIVED:
         return ended
     off = (odometry.heading(pose) - state[_BEARING]) & (odometry.TURN - 1)
-    episode[pilot.GAINED_MM] += beams.along(episode[pilot.TRAVEL_MM], odometry.cosine(pose, off))
+    episode[pilot.GAINED_MM] += odometry.along(episode[pilot.TRAVEL_MM], odometry.cosine(pose, off))
     state[_UNLOOKED_MM] += episode[pilot.TRAVEL_MM]
     if brain[GUIDE][guide.LOOKING] or not brain[FLOOD][values.SETTLED]:
         return 0

@@ -42,6 +42,11 @@ def larger(one: int, other: int) -> int:
 
 
 @inline
+def smaller(one: int, other: int) -> int:
+    return one if one < other else other
+
+
+@inline
 def magnitude(value: int) -> int:
     return value if value > 0 else 0 - value
 

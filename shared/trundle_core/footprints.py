@@ -8,7 +8,7 @@ from . import odometry, sensing
 from .actions import AHEAD, LEFT30, RIGHT30
 from .declare import Layout, const, ptr8, ptr32
 from .native import inline, micropython, octets
-from .odometry import SINE_BITS, TURN
+from .odometry import TURN, along
 
 _CELL_MM = const(750)
 _SIDE_BITS = const(4)
@@ -64,8 +64,8 @@ def freshest(prints: ptr8, pose: ptr32, senses: ptr32) -> int:
         if senses[sensing.STATE] & needed != needed:
             continue
         angle = (odometry.heading(pose) + side * _ASIDE) & (TURN - 1)
-        dx = _NEAR_MM * odometry.cosine(pose, angle) >> SINE_BITS
-        dy = _NEAR_MM * odometry.sine(pose, angle) >> SINE_BITS
+        dx = along(_NEAR_MM, odometry.cosine(pose, angle))
+        dy = along(_NEAR_MM, odometry.sine(pose, angle))
         x_mm = odometry.x_mm(pose) + dx
         y_mm = odometry.y_mm(pose) + dy
         depth = (prints[_cell(x_mm, y_mm)] & 0xFF) + (prints[_cell(x_mm + dx, y_mm + dy)] & 0xFF)

@@ -2,6 +2,7 @@
 
 from . import (
     actions,
+    course,
     footprints,
     lcs,
     lcs_credit,
@@ -17,6 +18,7 @@ from .native import hot, jit
 from .parts import (
     ACTION,
     AIMED,
+    COURSE,
     DECISIONS,
     ENDED,
     FAILURES,
@@ -86,9 +88,20 @@ def _follow_rules(brain: Brain, action: int) -> None:
     prints, pose = brain[FOOTPRINTS], brain[POSE]
     if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
         footprints.tread(prints, pose)
-        if not brain[RULES][lcs.MATCHED]:
+        side = course.turn(brain[COURSE], pose, sensing.leftward_mm(brain[SENSES]))
+        if side:
+            action = actions.LEFT60 if side > 0 else actions.RIGHT60
+        elif not brain[RULES][lcs.MATCHED]:
             action = footprints.freshest(prints, pose, brain[SENSES])
-    _begin(brain, action, actions.LCS)
+    steer(brain, action, actions.LCS)
+
+
+@hot
+def steer(brain: Brain, action: int, layer: int) -> None:
+    if reflex.forbids(brain[REFLEX], action):
+        overrule(brain, brain[REFLEX][reflex.SPIN], actions.REFLEX)
+    else:
+        _begin(brain, action, layer)
 
 
 @jit

@@ -5,7 +5,7 @@ something there that the plan lacks. `slow` is Sarsa(lambda)'s: how much more a 
 than the plan said. Both fade with each errand.
 """
 
-from . import beams, plan, rng
+from . import beams, odometry, plan, rng
 from .declare import Layout, const, ptr8, ptr32
 from .fixed import clamp, scale_down
 from .native import inline, micropython, octets
@@ -87,8 +87,8 @@ def sight(lessons: ptr8, seen_by: ptr32, frame: ptr32) -> int:
         reach = _NARROW_REACH_MM if seen_by[beam + beams.NARROW_MM] else _WIDE_REACH_MM
         if length == beams.NONE or length > reach or seen_by[beam + beams.GAP_MM] < _STRAY_MM:
             continue
-        u = seen_by[beam + beams.X_MM] + beams.along(length, seen_by[beam + beams.COSINE])
-        v = seen_by[beam + beams.Y_MM] + beams.along(length, seen_by[beam + beams.SINE])
+        u = seen_by[beam + beams.X_MM] + odometry.along(length, seen_by[beam + beams.COSINE])
+        v = seen_by[beam + beams.Y_MM] + odometry.along(length, seen_by[beam + beams.SINE])
         u = plan.in_places(frame, u)
         v = plan.in_places(frame, v)
         for corner in range(4):

@@ -73,6 +73,12 @@ def cosine(pose: ptr32, angle: int) -> int:
 
 
 @inline
+def along(length_mm: int, ratio: int) -> int:
+    """A length times a sine or a cosine."""
+    return length_mm * ratio >> SINE_BITS
+
+
+@inline
 def _between(pose: ptr32, at: int, part: int) -> int:
     return pose[at] + ((pose[at + 1] - pose[at]) * part >> _STEP_BITS)
 

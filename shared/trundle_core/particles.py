@@ -217,8 +217,8 @@ def weigh(cloud: ptr32, seen: ptr32, pose: ptr32, frame: ptr32, chart: ptr8, hal
             while gone < clear:
                 cell = plan.cell_below(
                     frame,
-                    u + beams.along(gone, du) + plan.WHOLE // 2,
-                    v + beams.along(gone, dv) + plan.WHOLE // 2,
+                    u + odometry.along(gone, du) + plan.WHOLE // 2,
+                    v + odometry.along(gone, dv) + plan.WHOLE // 2,
                 )
                 cell = plan.in_field(frame, cell)
                 level = plan.level(chart, cell)
@@ -230,8 +230,8 @@ def weigh(cloud: ptr32, seen: ptr32, pose: ptr32, frame: ptr32, chart: ptr8, hal
             penalty += _THROUGH * (plan.WALL_LEVEL + 1 - lowest)
 
             if beams.ends(seen, beam):
-                u += beams.along(length, du)
-                v += beams.along(length, dv)
+                u += odometry.along(length, du)
+                v += odometry.along(length, dv)
                 cell = plan.cell_below(frame, u, v)
                 cell = plan.in_field(frame, cell)
                 level = plan.level(chart, cell)
@@ -338,8 +338,8 @@ def trespassers(
     heading = (odometry.heading(pose) + turn) & (TURN - 1)
     x_mm = odometry.x_mm(pose) - frame[plan.X_MM]
     y_mm = odometry.y_mm(pose) - frame[plan.Y_MM]
-    x_mm = plan.on_chart(x_mm) + beams.along(ahead_mm, odometry.cosine(pose, heading))
-    y_mm = plan.on_chart(y_mm) + beams.along(ahead_mm, odometry.sine(pose, heading))
+    x_mm = plan.on_chart(x_mm) + odometry.along(ahead_mm, odometry.cosine(pose, heading))
+    y_mm = plan.on_chart(y_mm) + odometry.along(ahead_mm, odometry.sine(pose, heading))
     count = 0
     for at in range(_FIRST, _BELIEF, _FIELDS):
         u = plan.in_places(frame, x_mm + (cloud[at + _EAST] >> _MM_BITS))

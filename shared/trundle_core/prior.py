@@ -84,7 +84,8 @@ def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
     """Make five sectors of eight sensors, and return the nearest range of all.
 
     Each outer sector has one sensor, and each of the others the nearer of two. On a rover with
-    neither of the centre's, their neighbours serve.
+    neither of the centre's, their neighbours serve. The way ahead is never clear while the reflex
+    is alarmed, or the two would pull against each other.
     """
     nearest_mm = sensing.FAR_MM
     sensor = 0
@@ -96,6 +97,8 @@ def sense(steering: ptr32, senses: ptr32, travel_mm: int) -> int:
             sensor += 1
         if sector == _CENTRE and not senses[sensing.FITTED] & _CROSSING:
             range_mm = min(sensing.range_mm(senses, sensor - 3), sensing.range_mm(senses, sensor))
+        if sector == _CENTRE and senses[sensing.ALARMS]:
+            range_mm = min(range_mm, steering[_TABLE + _CENTRE * _SET_FIELDS + _ALL_NEAR])
         fuzzify(steering, sector, range_mm, travel_mm)
         nearest_mm = min(nearest_mm, range_mm)
     return nearest_mm

@@ -1,6 +1,6 @@
 """Making for a goal by odometry alone, with no plan."""
 
-from . import actions, fsl, layers, lcs, pilot, prior, sensing, tour, trail
+from . import actions, fsl, layers, lcs, pilot, prior, reflex, sensing, tour, trail
 from .declare import Brain, const
 from .native import jit
 from .parts import (
@@ -15,6 +15,7 @@ from .parts import (
     LEARNING,
     POSE,
     RANDOM,
+    REFLEX,
     ROUTE,
     RULES,
     SENSES,
@@ -112,4 +113,4 @@ def decide(brain: Brain, tutored: int) -> None:
         episode[pilot.OVERRULED] += 1
         layers.lcs_acts(brain)
     else:
-        layers.fsl_acts(brain, action)
+        layers.fsl_acts(brain, actions.AHEAD if reflex.forbids(brain[REFLEX], action) else action)

@@ -88,7 +88,9 @@ def judge(watch: ptr32, senses: ptr32, slots: int, stalled: int, aimed: int) -> 
         return 0  # odometry will end a route
     watch[_STILL] = watch[_STILL] + slots
     patience = _STILL_SLOTS if watch[_IN_SIGHT] else _BLANK_SLOTS
-    if watch[_STILL] < patience + watch[_TRIED] * _TRY_SLOTS:
+    due = patience + watch[_TRIED] * _TRY_SLOTS
+    if watch[_STILL] < due:
         return 0
+    watch[_STILL] = due  # each try has its full time, even if something has only now come in sight
     watch[_TRIED] = watch[_TRIED] + 1
     return STUCK if watch[_TRIED] > _TRIES else ESCAPE if watch[_TRIED] > 1 else GLANCE

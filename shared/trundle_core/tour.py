@@ -1,7 +1,7 @@
 """A run's goals, in the order that it is to visit them."""
 
-from .declare import Layout, const, ptr32
-from .native import inline, words
+from .declare import Layout, const
+from .native import inline
 
 MAX_GOALS = const(16)
 
@@ -14,10 +14,7 @@ MAX_DECISIONS = _array.word()
 COUNT = _array.word()
 REACHED = _array.word()
 GOALS = _array.word(2 * MAX_GOALS)  # x, y of each
-
-
-def create() -> ptr32:
-    return words(_array.size)
+WORDS = _array.size
 
 
 @inline

@@ -62,6 +62,30 @@ def edited(text: str, edits: list[tuple[Any, str]]) -> str:
     return data.decode()
 
 
+def with_numbers_for_names(text: str) -> str:
+    """MicroPython keeps the name of each parameter and private function on the heap.
+
+    Only `create` is called by keyword. Viper functions keep their names, for the benchmarks.
+    """
+    functions = [each for each in ast.parse(text).body if isinstance(each, ast.FunctionDef)]
+    private = (each.name for each in functions if each.name[0] == "_" and not each.decorator_list)
+    shared = {name: f"_f{number}" for number, name in enumerate(private)}
+    edits: list[tuple[Any, str]] = []
+    for function in functions:
+        parameters = function.args.args * (function.name != "create")
+        names = shared | {each.arg: f"_{number}" for number, each in enumerate(parameters)}
+        for node in ast.walk(function):
+            if isinstance(node, ast.arg) and node.arg in names:
+                node.arg = names[node.arg]
+                edits.append((node, ast.unparse(node)))
+            elif isinstance(node, ast.Name) and node.id in names:
+                edits.append((node, names[node.id]))
+    text = edited(text, edits)
+    for name, number in shared.items():
+        text = text.replace(f"def {name}(", f"def {number}(")
+    return text
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, name: str, text: str, declared_in: Any, viper: bool, wide: bool) -> None:
         self._name, self._declared_in, self._viper, self._wide = name, declared_in, viper, wide

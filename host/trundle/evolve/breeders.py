@@ -19,7 +19,7 @@ _GROUNDS = 60
 _SAMPLE_GROUNDS = 24
 _SAMPLE_S = 120
 _COMPETENT = 0.5  # as a pass rate
-_GENERATIONS = 12
+_GENERATIONS = 8
 
 
 class Breeder(Protocol):

@@ -19,7 +19,7 @@ ROOM_NAMES = ("kitchen", "bedroom", "lounge", "study", "bathroom", "hall", "nurs
 
 _WALL_M = 0.12
 _PIXEL_M = 0.05
-_MOST_SHRUNK = 0.7
+_MOST_SHRUNK = 0.9
 _NARROWEST_ROOM_M = 2.3
 _FEWEST_ROOMS = 5  # so every home has the first four names
 _SPARE_DOORS = 0.4  # the chance of a door between rooms that are joined already

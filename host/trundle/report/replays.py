@@ -23,6 +23,7 @@ MOST_CONTACTS = 200  # beyond WHOLE_RUNS, only the approach to each is kept
 MOST_ROWS = 120_000  # in one report, shared evenly; a longer run keeps its end
 
 _APPROACH_ROWS = 100
+_SHARP_TURNS = (actions.LEFT60, actions.RIGHT60)
 _TOUCHING_M = 0.012  # the step that would touch is not made
 
 
@@ -118,11 +119,14 @@ def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str,
     states, places = np.unique(states_of(policy_used, rows["ranges_mm"]), return_inverse=True)
     cast = ballots(policy_used, states)
     differing = (cast.choices[places] != rows["action"]) & (rows["layer"] == actions.LCS)
-    if policy_used.curious:  # where no rule matches, its footprints have chosen
-        differing &= cast.matched[places].any(axis=1)
-    parts = np.split(places, np.cumsum([len(replay.trace) for replay in replays])[:-1])
+    # A curious rover's footprints turn it by 30 degrees, and a second look by 60.
+    looking = differing & policy_used.curious & np.isin(rows["action"], _SHARP_TURNS)
+    if policy_used.curious:
+        differing &= cast.matched[places].any(axis=1) & ~looking
+    ends = np.cumsum([len(replay.trace) for replay in replays])[:-1]
+    parts = zip(replays, np.split(places, ends), np.split(looking, ends), strict=True)
     data = {
-        "replays": [_columns(replay, part) for replay, part in zip(replays, parts, strict=True)],
+        "replays": [_columns(*part) for part in parts],
         "ballots": [
             {
                 "levels": levels_in(state),
@@ -136,7 +140,7 @@ def script_data(replays: list[Replay], policy: Policy | None) -> tuple[dict[str,
     return data, int(differing.sum()) if policy else 0
 
 
-def _columns(replay: Replay, ballot_numbers: Any) -> dict[str, Any]:
+def _columns(replay: Replay, ballot_numbers: Any, looking: Any) -> dict[str, Any]:
     trace = replay.trace
 
     def whole(column: str, scale: int, rows: Any = trace) -> Any:
@@ -161,5 +165,6 @@ def _columns(replay: Replay, ballot_numbers: Any) -> dict[str, Any]:
         "layer": trace["layer"].tolist(),
         "ranges_mm": trace["ranges_mm"].tolist(),
         "ballot": ballot_numbers.tolist(),
+        "second_looks": np.flatnonzero(looking).tolist(),
         "thought": thought,
     }

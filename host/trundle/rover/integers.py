@@ -1,11 +1,12 @@
 """A rover in the integers that the core and the firmware work in."""
 
+import cmath
 import math
 from typing import Any
 
 from trundle.rover.description import FULL_CHARGE, GYRO_COUNTS, Rover
 from trundle.rover.sensors import PAD, Sensor
-from trundle_core import beams, gyro, motion, odometry, sensing, speed
+from trundle_core import beams, gyro, motion, odometry, recall, sensing, speed
 
 _PWM_HZ, _L298N_PWM_HZ = 20_000, 2_000  # it switches slowly
 _MOVING_M = 0.003  # a wheel that has rolled this far is not stalled
@@ -14,6 +15,8 @@ _LEAST_PING_SLOTS = 3  # so that a clone's long time-out is not taken for a dead
 _STRAIGHT_DEG, _AHEAD_DEG, _ASIDE_DEG = 5, 15, 60  # of a sensor's aim
 _STEADY_COUNT_M = 0.001  # coarser counts would shake the speed loop, so it heeds them less
 _PROPORTIONAL = 700  # as a rate
+_MARGIN_M, _LEAD_M = 0.02, 0.1  # of the disc that the reflex keeps clear of marks
+_WIDE_MARK_M = 0.25  # beyond this, a wide beam tells too little of where a thing is
 _SLOT_S = sensing.SLOT_MS / 1000
 
 
@@ -34,6 +37,11 @@ def core_setup(rover: Rover) -> dict[str, Any]:
             "track_um": round(rover.body.track_m * 1e6),
         },
         "beams": {"mounts": [_mount(rover, number) for number in range(sensing.SENSORS)]},
+        "recall": {
+            "radius_mm": milli(rover.body.radius_m + _MARGIN_M),
+            "lead_mm": milli(_LEAD_M),
+            "beams": [_recall(rover, number) for number in range(sensing.SENSORS)],
+        },
         "motion": {"arcs": _arcs(rover)},
         "gyro": {
             "scale": round(count_turns * odometry.FINE_TURN * 2**gyro.SCALE_BITS),
@@ -78,12 +86,20 @@ def _sensing(rover: Rover, number: int) -> tuple[int, ...]:
 
 
 def _way_bits(rover: Rover, side: int) -> int:
-    """The state's bits for the sensors that look half left (1) or half right (-1)."""
-    return sum(
-        sensing.very_far(number)
-        for number, sensor in rover.numbered.items()
-        if _AHEAD_DEG < side * sensor.aim_deg <= _ASIDE_DEG
-    )
+    """The state's bits for the sensors that look half left (1) or half right (-1).
+
+    If none of them is sure to see a slanting wall, it is a value that no state holds.
+    """
+    looking = {
+        n: each
+        for n, each in rover.numbered.items()
+        if _AHEAD_DEG < side * each.aim_deg <= _ASIDE_DEG
+    }
+    return sum(map(sensing.very_far, looking)) if any(map(_sees_slants, looking.values())) else -1
+
+
+def _sees_slants(sensor: Sensor) -> bool:
+    return sensor.traits.measures and sensor.traits.sure_m(sensor) > 0
 
 
 def _bumper_bits(rover: Rover, side: int) -> int:
@@ -107,6 +123,23 @@ def _mount(rover: Rover, number: int) -> tuple[int, ...]:
         left_mm=milli(face.imag),
         aim=angle(sensor.aim_deg),
         narrow_mm=milli(sensor.traits.sure_m(sensor)),
+    )
+
+
+def _recall(rover: Rover, number: int) -> tuple[int, ...]:
+    if not (sensor := rover.numbered.get(number)):
+        return (0,) * recall.BEAM.size
+    edge = rover.body.rim_m(sensor.position_deg)
+    way = cmath.rect(2**odometry.SINE_BITS, math.radians(sensor.aim_deg))
+    sure_mm = milli(sensor.traits.sure_m(sensor))
+    return recall.BEAM(
+        ahead_mm=milli(edge.real),
+        left_mm=milli(edge.imag),
+        cosine=round(way.real),
+        sine=round(way.imag),
+        kept_mm=sure_mm,
+        # A sonar's mark is vague, and worth its false alarms only when rounding corners closely.
+        kept_with_goal_mm=sure_mm or milli(_WIDE_MARK_M) * sensor.traits.measures,
     )
 
 

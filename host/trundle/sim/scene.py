@@ -49,7 +49,7 @@ class Scene(NamedTuple):
     drops: Floats  # the ends of each edge
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def scene_of(ground: Ground) -> Scene:
     pieces = _pieces(ground)
     # The margin holds a sensor that noise or a last step has put just off the floor.

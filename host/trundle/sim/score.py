@@ -109,7 +109,7 @@ def score(
         kind, miss_m = "route", math.dist((x_m, y_m), task.goal)
         end, faults = _route_end(stop, setup, trace, miss_m, where)
     elif ground.centreline is not None:
-        net_m, reversals, _, _ = progress(trace, ground.centreline)
+        net_m, reversals = progress(trace, ground.centreline)
         kind, progress_m = "track", abs(net_m)
         if progress_m < (needed_m := TRACK_PROGRESS_M * seconds / FULL_RUN_S):
             faults.append(f"got {progress_m:.1f} m round, of the {needed_m:.3g} needed")
@@ -204,11 +204,8 @@ def cells_visited(trace: Trace, seen: NDArray[np.bool_]) -> int:
 
 
 @compiled
-def progress(trace: Trace, centreline: Floats) -> tuple[float, int, int, int]:
-    """The net distance round a track, and how often the rover turned back for a metre or more.
-
-    Then, of the first such reversal: the row at which it began, and the direction before it.
-    """
+def progress(trace: Trace, centreline: Floats) -> tuple[float, int]:
+    """The net distance round a track, and how often the rover turned back for a metre or more."""
     sides = len(centreline) - 1
     side = 0
     for other in range(sides):
@@ -216,7 +213,7 @@ def progress(trace: Trace, centreline: Floats) -> tuple[float, int, int, int]:
             side = other
     behind_m = -_along_side(trace, 0, centreline, side)  # up to the start of `side`
     net_m = extreme_m = 0.0
-    direction = reversals = extreme_row = first_row = first_direction = 0
+    direction = reversals = 0
     for number in range(len(trace)):
         off = _off_side(trace, number, centreline, side)
         after = side + 1 if side + 1 < sides else 0
@@ -229,14 +226,11 @@ def progress(trace: Trace, centreline: Floats) -> tuple[float, int, int, int]:
             side = before
         net_m = behind_m + _along_side(trace, number, centreline, side)
         if (net_m - extreme_m) * direction > 0:
-            extreme_m, extreme_row = net_m, number
+            extreme_m = net_m
         elif abs(net_m - extreme_m) > 1:
-            if reversals == 0:
-                first_row, first_direction = extreme_row, direction
             reversals += direction != 0
             direction, extreme_m = (1 if net_m > extreme_m else -1), net_m
-            extreme_row = number
-    return net_m, reversals, first_row, first_direction
+    return net_m, reversals
 
 
 @compiled

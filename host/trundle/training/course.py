@@ -31,7 +31,7 @@ _SCANNED = 2  # one home in so many is as a robot would have mapped it
 _STARTS = 2000  # shared among the grounds, with at least _LEAST_STARTS each
 _LEAST_STARTS = 16
 _BODIES = 32
-_TRACK_S = 500
+_TRACK_S = 300
 _ROOM_S = 300
 _HARD_SECONDS = 12
 _HARD_CASES_KEPT = 1000
@@ -113,14 +113,12 @@ class Course:
         entered again; the rest age out. A ground that troubled many is visited more often.
         """
         for case, row in zip(fresh, verdicts, strict=False):
-            for _, x_m, y_m, heading_deg, _, _, direction in row[row["mishap"] > 0][:2].tolist():
+            for _, x_m, y_m, heading_deg, *_ in row[row["mishap"] > 0][:2].tolist():
                 start = x_m, y_m, heading_deg
                 self._hard.append(
-                    Case(
-                        case.ground, case.body, *start, 0, slots_in(_HARD_SECONDS), direction, True
-                    )
+                    Case(case.ground, case.body, *start, 0, slots_in(_HARD_SECONDS), True)
                 )
-            if np.mean(row["cramped"] | row["mishap"]) > _TROUBLESOME_SHARE:
+            if _TROUBLESOME_SHARE < row["troubled"].mean() < 1 - _TROUBLESOME_SHARE:
                 self._troublesome.append(case.ground)
         known = Counter((case.x_m, case.y_m) for case in self._hard)
         for case, row in zip(hard, verdicts[len(fresh) :], strict=True):

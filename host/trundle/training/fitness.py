@@ -21,23 +21,23 @@ from trundle.training.population import Ints
 from trundle_core import lcs, parts, sensing
 from trundle_core.declare import Brain
 
-_CONTACT = 4.0
-_REVERSAL = 3.0
+_CONTACT = 2.5
+_REVERSAL = 1.5
 _HARD_MISHAP = 0.3  # a hard case is made to go wrong, so it counts for less
 _PROGRESS_EDGE = 0.1  # as a share of what is needed
-_REFLEX_EDGE = 0.008
+_REFLEX_EDGE = 0.012
 _PROGRESS = 0.2  # for each such share, up to _AMPLE
 _AMPLE = 1.3
-_REFLEX = 6.0  # times its share, and less once that nears _CRAMPED
+_REFLEX = 10.0  # times its share, and less once that nears _CRAMPED
 _CRAMPED = 0.2
-_LEAST_HARD_M = 1.2  # a hard case on a track must get past the place where it went wrong
+_TROUBLED = 0.5
 _FULL_SLOTS = slots_in(FULL_RUN_S)
 _LOOK_BACK_ROWS = 30  # a hard case starts about four seconds before the mishap
 
 # What `judge` leaves: the fitness, and where a hard case could start if there was a mishap.
 VERDICT = np.dtype(
     [(name, "f8") for name in ("fitness", "x_m", "y_m", "heading_deg")]
-    + [("mishap", "i2"), ("cramped", "i2"), ("direction", "i4")]
+    + [("mishap", "i2"), ("troubled", "i2")]
 )
 
 
@@ -60,7 +60,6 @@ class Case(NamedTuple):
     heading_deg: float
     seed: int
     slots: int
-    direction: int = 0  # which way round a track counts as progress, or 0 for either
     hard: bool = False
     first: int = 0  # of the genomes that make it
 
@@ -75,12 +74,9 @@ def judge(
     arena: Arena, case: Case, body: Record, trace: Trace, seen: NDArray[np.bool_], verdict: Record
 ) -> None:
     share, part = score.count_reflexes(trace) / len(trace), case.slots / _FULL_SLOTS
-    mishap_row = verdict.direction = reversals = 0
+    reversals = 0
     if len(arena.centreline):
-        net_m, reversals, mishap_row, verdict.direction = score.progress(trace, arena.centreline)
-        if case.direction and net_m * case.direction < _LEAST_HARD_M:
-            reversals, mishap_row = max(reversals, 1), 1
-        mishap_row *= reversals > 0
+        net_m, reversals = score.progress(trace, arena.centreline)
         done, calm = abs(net_m) / (arena.needed * part), 1.0
     else:
         # New cells come ever more slowly, so a short run must find more than its share.
@@ -90,12 +86,11 @@ def judge(
     fitness -= _REFLEX * share / (1 + share / _CRAMPED) + _REVERSAL * min(reversals, 1)
     if body.contact:  # a late one is less bad, which leads on a search in which all crash
         fitness = body.slots / case.slots - _CONTACT
-        mishap_row, verdict.direction = len(trace), 0
     if case.hard:
-        fitness = -_HARD_MISHAP * (mishap_row > 0)
-    verdict.cramped = not calm > 0.5
-    row = trace[max(mishap_row - _LOOK_BACK_ROWS, 0)]
-    verdict.fitness, verdict.mishap = fitness, mishap_row > 0
+        fitness = -_HARD_MISHAP * (body.contact > 0)
+    verdict.fitness, verdict.mishap = fitness, body.contact > 0
+    verdict.troubled = fitness < _TROUBLED
+    row = trace[max(len(trace) - _LOOK_BACK_ROWS, 0)]
     verdict.x_m, verdict.y_m, verdict.heading_deg = row.x_m, row.y_m, row.heading_deg
 
 

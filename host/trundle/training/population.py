@@ -1,5 +1,6 @@
 """Whole rule sets as genomes, and how they breed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,8 +22,11 @@ _MIRRORED_ACTIONS = np.array(
     [actions.AHEAD, actions.LEFT30, actions.LEFT60, actions.RIGHT30, actions.RIGHT60]
 )
 _LEAST_LEVEL_GAP_MM = 40
-_TOLL = 0.0003  # of a pass
+_TOLL = 0.0015  # of a pass
 _TUNED = 0.6
+_LEVELS_MOVED = 0.25
+_GIVEN_AN_IDEA = 0.4
+_FIRST_BOLDNESS = 2.5
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,10 @@ class Population:
     @classmethod
     def of(cls, policy: Policy, rules: int, rover: Rover, mirrored: bool = False) -> Self:
         """One genome, with room for `rules` rules. If `mirrored`, `policy` has one of each pair."""
-        table = np.zeros((max(rules // (1 + mirrored), len(policy.rules)), 4), np.int32)
-        table[: len(policy.rules)] = np.reshape([rule[:4] for rule in policy.rules], (-1, 4))
-        pairs = table[:, None, :2] >> _SHIFTS[:, None] & 3
-        tests = (pairs[:, :, None] == _PATTERNS).all(axis=3).argmax(axis=2)
-        parts = (tests, table[:, 2], table[:, 3], np.array(policy.levels_mm))
-        tests, moves, strengths, levels = (np.array([part], np.int32) for part in parts)
+        rows = _rows(policy.rules, max(rules // (1 + mirrored), len(policy.rules)))
+        tests, moves, strengths, levels = (
+            np.array([part], np.int32) for part in (*rows, policy.levels_mm)
+        )
         twins = [(rover.twins or {}).get(number, number) for number in range(sensing.SENSORS)]
         sensors = np.array(list(rover.numbered))
         return cls(tests, moves, strengths, levels, mirrored, sensors, np.array(twins))
@@ -121,6 +123,27 @@ class Population:
         whole.levels_mm[0] = self.levels_mm.mean(axis=0).round(-1)
         return whole
 
+    def founders(self, ideas: Policy, size: int, random: np.random.Generator) -> Self:
+        """From a population of one, a first generation. In its spare places, each child has some of
+        the rules in `ideas`, so that selection can weigh them all at once."""
+        children = self[np.zeros(size, np.intp)]
+        (spare,) = np.nonzero(self.strengths[0] == 0)
+        known = {rule[:3] for rule in self.policy(0, ideas).rules}
+        new = []
+        for rule in ideas.rules:
+            if rule[:3] not in known:
+                tests, moves, strengths = _rows((rule,), 1)
+                new.append((tests[0], moves[0], strengths[0]))
+                alone = replace(
+                    self, tests=tests[None], actions=moves[None], strengths=strengths[None]
+                )
+                known |= {each[:3] for each in alone.policy(0, ideas).rules}
+        for place, (tests, move, strength) in zip(spare, new, strict=False):
+            children.tests[:, place], children.actions[:, place] = tests, move
+            children.strengths[:, place] = strength * (random.random(size) < _GIVEN_AN_IDEA)
+        children._tune(np.full((size, 1), _FIRST_BOLDNESS), random)
+        return children
+
     def offspring(self, size: int, boldness: float, random: np.random.Generator) -> Self:
         """Uniform crossover of whole rules between random parents, and then mutation: of a child's
         numbers or of its rules, but not of both."""
@@ -150,11 +173,11 @@ class Population:
 
         # A copy of another rule, about to be changed, refines it for a special case.
         spare = self.strengths == 0
-        copied, source = some(1) & spare, random.integers(shape[1], size=shape)
+        copied, source = some(0.6) & spare, random.integers(shape[1], size=shape)
         for part in (self.tests, self.actions, self.strengths):
             part[copied] = part[np.nonzero(copied)[0], source[copied]]
         tests, moves, strengths = _random_rules(shape, self.sensors, random)
-        renewed = some(2) & spare | some(0.1)
+        renewed = some(1) & spare
         self.tests[renewed] = tests[renewed]
         self.strengths[renewed] = strengths[renewed]
         turned = renewed | some(0.2) | copied & (random.random(shape) < 0.5)
@@ -167,15 +190,15 @@ class Population:
         tested = self.tests[widened] > 0
         self.tests[*widened, (random.random(tested.shape) * tested).argmax(axis=1)] = 0
 
-        self.strengths[some(0.2)] = 0
+        self.strengths[some(0.4)] = 0
 
     def _tune(self, boldness: Floats, random: np.random.Generator) -> None:
         scaled = (random.random(self.actions.shape) < boldness * 0.2) & (self.strengths > 0)
         changed = self.strengths[scaled] * random.lognormal(0, 0.4, scaled.sum())
         self.strengths[scaled] = np.clip(changed.round(-2), 100, lcs.MAX_STRENGTH)
 
-        moved = random.random(self.levels_mm.shape) < boldness[..., None] * 0.2
-        self.levels_mm[moved] += 10 * random.normal(0, 3.5, moved.sum()).round().astype(np.int32)
+        moved = random.random(self.levels_mm.shape) < boldness[..., None] * _LEVELS_MOVED
+        self.levels_mm[moved] += 10 * random.normal(0, 4.5, moved.sum()).round().astype(np.int32)
         gaps = np.arange(sensing.THRESHOLDS) * _LEAST_LEVEL_GAP_MM
         spaced = np.clip(self.levels_mm - gaps, _LEAST_LEVEL_GAP_MM, sensing.FAR_MM - gaps[-1])
         np.copyto(self.levels_mm, np.sort(spaced) + gaps, where=moved.any(axis=2, keepdims=True))
@@ -186,6 +209,14 @@ class Population:
 
     def _parts(self) -> tuple[Ints, Ints, Ints, Ints]:
         return self.tests, self.actions, self.strengths, self.levels_mm
+
+
+def _rows(rules: Sequence[Rule], places: int) -> tuple[Ints, Ints, Ints]:
+    table = np.zeros((places, 4), np.int32)
+    table[: len(rules)] = np.reshape([rule[:4] for rule in rules], (-1, 4))
+    pairs = table[:, None, :2] >> _SHIFTS[:, None] & 3
+    tests = (pairs[:, :, None] == _PATTERNS).all(axis=3).argmax(axis=2)
+    return tests.astype(np.int32), table[:, 2], table[:, 3]
 
 
 def _random_rules(

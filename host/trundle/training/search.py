@@ -7,6 +7,8 @@ in a generation, so good ones spread. Each generation offers its consensus, for 
 
 import math
 from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -17,7 +19,8 @@ from trundle.training.course import Course
 from trundle.training.fitness import Case
 
 _HEATS = ((3, 1 / 2), (3, 1 / 3))  # so many fresh cases, and the share of a generation that goes on
-_HARD_PER_FRESH = 5
+_HARD_PER_FRESH = 3
+_REMEMBERED = 1 / 3  # of the generations so far, the latest, whose parents make the consensus
 _GROUP = 8
 _FEWEST, _MOST = 2, 48  # pairs of groups
 
@@ -47,7 +50,7 @@ class Generation(NamedTuple):
 
 def size_for(generations: int) -> int:
     """A longer search needs more rivals, or chance alone would soon make them all alike."""
-    return 2 * _GROUP * min(max(math.ceil((generations / 16) ** 2), _FEWEST), _MOST)
+    return 2 * _GROUP * min(max(math.ceil(generations / 3), _FEWEST), _MOST)
 
 
 def search(
@@ -59,6 +62,7 @@ def search(
 ) -> Iterator[tuple[Generation, Kind]]:
     """Yield each generation's consensus. Mutation calms as they go by."""
     driven_s, size = 0.0, len(population)
+    parents: list[Kind] = []
     for number in range(1, generations + 1):
         totals = np.zeros(size)
         for count, share in _HEATS:
@@ -80,9 +84,10 @@ def search(
             sum(case.slots for case in fresh) * LONGEST_STEP_S / 3600,
         )
         mishaps = unseen["mishap"].mean(axis=1).sum()
+        parents = [*parents, population][-math.ceil(number * _REMEMBERED) :]
         yield (
             Generation(number, unseen["fitness"].mean(), mishaps / hours, driven_s),
-            population.consensus(),
+            reduce(add, parents).consensus(),
         )
         population = population.offspring(size, 1.2 - number / generations, random)
 

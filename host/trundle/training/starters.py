@@ -15,6 +15,7 @@ from trundle_core.actions import LEFT30, LEFT60, RIGHT30, RIGHT60
 
 STARTERS = Path(__file__).with_name("starters.toml")
 
+_STARTING_PAIRS = 4
 _TURNS = [(RIGHT30, RIGHT60), (LEFT30, LEFT60)]
 _AHEAD_DEG, _SIDE_DEG = 20, 60
 _BEYOND_REFLEX_MM = (60, 220, 500)
@@ -24,16 +25,17 @@ _LEAST_ALARM_MM = 100
 def starters(rover: Rover, rules: int) -> list[Population]:
     """A genome for each set that may suit: those written for the reference rover, plain ones,
     none at all, and the default of any other built-in rover that this one is like."""
-    halves = load_policy(STARTERS)
-    halves = replace(halves, rules=halves.rules[: rules // 2])
-    sets = [
-        Population.of(halves, rules, load_rover(), mirrored=True).policy(0, halves),
-        _plain(rover),
-    ]
+    written = _written()
+    sets = [replace(written, rules=written.rules[: 2 * _STARTING_PAIRS]), _plain(rover)]
     sets.append(replace(sets[-1], rules=()))
     if default_path(rover) != default_path():
         sets.append(load_policy("default", rover))
     return [genome_of(replace(each, rules=each.rules[:rules]), rover, rules) for each in sets]
+
+
+def ideas(rover: Rover) -> Policy:
+    """Rules that are worth a try in any set, the likeliest first."""
+    return Policy(fitted(_written(), rover).rules + _plain(rover).rules)
 
 
 def genome_of(policy: Policy, rover: Rover, rules: int) -> Population:
@@ -50,6 +52,11 @@ def genome_of(policy: Policy, rover: Rover, rules: int) -> Population:
         if _votes(genome.policy(0, policy), rover) == _votes(policy, rover):
             return genome
     return Population.of(policy, rules, rover)
+
+
+def _written() -> Policy:
+    halves = load_policy(STARTERS)
+    return Population.of(halves, 0, load_rover(), mirrored=True).policy(0, halves)
 
 
 def _votes(policy: Policy, rover: Rover) -> object:

@@ -22,21 +22,22 @@ from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
 from trundle.training.prune import prune, thin
 from trundle.training.search import Generation, search, size_for
-from trundle.training.starters import genome_of, starters
+from trundle.training.starters import genome_of, ideas, starters
 from trundle_core.settings import MAX_RULES
 
-GENERATIONS = 24
+GENERATIONS = 12
 RULES = 20
 
-_GROUNDS_PER_GENERATION = 3
+_GROUNDS_PER_GENERATION = 12
 _MOST_GROUNDS = 900
 _VALIDATION_STREAM = 2**60  # added to a seed
-_VALIDATION_RUNS_PER_GENERATION = 10
+_VALIDATION_RUNS_PER_GENERATION = 20
 _FEWEST_VALIDATION_RUNS, _MOST_VALIDATION_RUNS = 30, 1200
 _VALIDATED_EVERY = 3  # generations
 _GRAVE = 4  # a crash, or failing a mere track, counts as so many other failures
+_RACING_SHARE = 0.25  # of the validation runs, on which starters are raced
 _PRUNING_RUNS = 60
-_THINNING_GENERATIONS = 100  # a shorter training has no time to measure each rule's worth
+_THINNING_GENERATIONS = 40  # a shorter training has no time to measure each rule's worth
 _THINNING_RUNS = 1500
 
 
@@ -96,11 +97,12 @@ def breed(
     pool = worker_pool(jobs)
     try:
         validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
-        record, best, base = _first_parent(base, rover, rules, validation)
+        best, base = _first_parent(base, rover, rules, validation)
+        record = validation.score(best.policy(0, base))
         course = Course(
             grounds or grounds_for(generations, seed), rover, random, pool, noise, base.curious
         )
-        population = best.offspring(size_for(generations), 2, random)
+        population = best.founders(ideas(rover), size_for(generations), random)
         for report, consensus in search(population, try_rule_sets, course, generations, random):
             if (generations - report.number) % _VALIDATED_EVERY == 0:
                 score = validation.score(consensus.policy(0, base))
@@ -122,15 +124,14 @@ def breed(
 
 def _first_parent(
     base: Policy, rover: Rover, rules: int, validation: "_Validation"
-) -> tuple["_Score", Population, Policy]:
-    """The rules in `base`. With none, the starters are raced, and then curiosity."""
-    genomes = [genome_of(base, rover, rules)] if base.rules else starters(rover, rules)
-    raced = [(validation.score(genome.policy(0, base)), genome, base) for genome in genomes]
-    _, best, _ = min(raced, key=lambda each: each[0].harm)
-    if not base.rules:
-        other = replace(base, curious=not base.curious)
-        raced.append((validation.score(best.policy(0, other)), best, other))
-    return min(raced, key=lambda each: each[0].harm)
+) -> tuple[Population, Policy]:
+    """The rules in `base`. With none, the starters are raced."""
+    if base.rules:
+        return genome_of(base, rover, rules), base
+    return min(
+        starters(rover, rules),
+        key=lambda each: validation.score(each.policy(0, base), _RACING_SHARE).harm,
+    ), base
 
 
 class _Score(NamedTuple):
@@ -147,12 +148,12 @@ class _Validation:
     def __init__(self, grounds: Sequence[Ground], generations: int, seed: int, **how: Any) -> None:
         runs = _VALIDATION_RUNS_PER_GENERATION * generations
         runs = min(max(runs, _FEWEST_VALIDATION_RUNS), _MOST_VALIDATION_RUNS)
-        grounds = grounds[:runs] or training_grounds(runs // 5, _VALIDATION_STREAM + seed)
+        grounds = grounds[:runs] or training_grounds(runs // 4, _VALIDATION_STREAM + seed)
         self._grounds, self._each = grounds, math.ceil(runs / len(grounds))
         self._how = {"seed": _VALIDATION_STREAM + seed, **how}
 
-    def score(self, policy: Policy) -> _Score:
-        runs = evaluate(policy, self._grounds, runs=self._each, **self._how)
+    def score(self, policy: Policy, share: float = 1) -> _Score:
+        runs = evaluate(policy, self._grounds, runs=math.ceil(self._each * share), **self._how)
         harms = (
             _GRAVE if run.crashed or run.kind == "track" else 1 for run in runs if not run.passed
         )

@@ -106,6 +106,11 @@ def _gaps(policy: "Policy", rover: "Rover", traces: "list[Trace]") -> Told:
             f"Where no rule matches, {NO_MATCH_WORDS[policy.curious]}. That is most often:",
         ]
         lines += [f"{share:6.1%}  {words}" for words, share in situations]
+    if policy.curious:
+        lines += [
+            "",
+            "If it finds itself going back after a long way onward, it takes a second look.",
+        ]
     return {
         "curious": policy.curious,
         "never_win": [{"rule": number, "why": why} for number, why in never.items()],

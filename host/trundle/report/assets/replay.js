@@ -16,6 +16,8 @@ const LAYERS = {
 };
 const ESCAPING = "It met an edge, was bumped or was stuck, so the reflex backed it off and turned it.";
 const GLANCING = "Its view had not changed for a while, so the reflex turned it aside, to see whether it was stuck.";
+const UNSEEN = "No sensor was alarmed. The reflex spun it away from something that it had only just seen, or kept it from turning straight back to that.";
+const SECOND_LOOK = "It was going back the way that it came. Being curious, it turned round for a second look, whatever the rules said.";
 const REASONS = {
   following: "It followed the fuzzy rules of the places near it, which point along the cheapest way to the goal.",
   dodging: "Something was near, so it steered round that before taking up its way again.",
@@ -122,8 +124,10 @@ function reasonWords(at, layer) {
     let first = at;
     while (!reflexFires(first)) first--;
     const backed = replay.action.slice(first + 1, at + 2).some((action) => data.actions[action] === "back off");
-    return backed ? ESCAPING : GLANCING;
+    if (backed) return ESCAPING;
+    return isGlance(first) ? GLANCING : UNSEEN;
   }
+  if (layer === "lcs" && replay.second_looks.includes(at + 1)) return SECOND_LOOK;
   if (layer === "lcs" && data.levels && !data.ballots[replay.ballot[at + 1]].matched.length) {
     return `No rule matched, so ${data.no_match}.`;
   }
@@ -132,6 +136,13 @@ function reasonWords(at, layer) {
   const nearest = seen.reduce((best, each) => (each.mm < best.mm ? each : best));
   const dodging = nearest.mm < IN_THE_WAY_MM ? ` It steered round what ${nearest.name} saw at ${metres(nearest.mm)}.` : "";
   return `${LAYERS.fsl[1]}${goalWords(at)}${dodging}`;
+}
+
+// Nothing else makes the reflex spin first one way and then the other.
+function isGlance(first) {
+  const spins = new Set();
+  for (let row = first + 1; data.layers[replay.layer[row]] === "reflex"; row++) spins.add(replay.action[row]);
+  return spins.size > 1;
 }
 
 function goalWords(at) {

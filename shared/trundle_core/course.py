@@ -1,0 +1,63 @@
+"""Noticing that the rover has turned back, so that a curious one can look a second time.
+
+A sharp corner looks much like a dead end. The rover tows a point behind it, by odometry, as on a
+string. It comes near that point again only by going back the way that it came.
+"""
+
+from . import odometry, plane
+from .declare import Layout, const, ptr32
+from .fixed import clamp
+from .native import micropython, words
+
+_STRING_MM = const(1200)
+_NEAR_MM = const(550)
+_AWAY_MM = const(900)
+# A second look is earned by so many decisions, about 12 m, without turning back. So among
+# furniture, where most dead ends are real, it seldom takes one.
+_PRICE = const(400)
+_MOST_SAVED = const(2 * _PRICE)
+_TURNS = const(3)  # of 60 degrees
+
+_array = Layout()
+_X_MM = _array.word()  # of the point
+_Y_MM = _array.word()
+_AWAY = _array.word()  # it has drawn away, since it last came near
+_SAVED = _array.word()
+_OWED = _array.word()  # turns to the left, or if negative, to the right
+_END = _array.size
+
+
+def create() -> ptr32:
+    return words(_END)
+
+
+@micropython.viper
+def reset(course: ptr32, pose: ptr32) -> int:
+    course[_X_MM] = odometry.x_mm(pose)
+    course[_Y_MM] = odometry.y_mm(pose)
+    for at in range(_AWAY, _END):
+        course[at] = 0
+    return 0
+
+
+@micropython.viper
+def turn(course: ptr32, pose: ptr32, leftward_mm: int) -> int:
+    """At a decision: 0, or while it turns round again, 1 for left or -1 for right."""
+    dx = course[_X_MM] - odometry.x_mm(pose)
+    dy = course[_Y_MM] - odometry.y_mm(pose)
+    length_mm = int(plane.hypotenuse(dx, dy))
+    if length_mm > _STRING_MM:
+        course[_X_MM] = odometry.x_mm(pose) + dx * _STRING_MM // length_mm
+        course[_Y_MM] = odometry.y_mm(pose) + dy * _STRING_MM // length_mm
+    if length_mm > _AWAY_MM:
+        course[_AWAY] = 1
+    saved = course[_SAVED] + 1
+    if length_mm < _NEAR_MM and course[_AWAY]:
+        course[_AWAY] = 0
+        saved -= _PRICE
+        if saved >= 0:
+            course[_OWED] = _TURNS if leftward_mm > 0 else -_TURNS
+    course[_SAVED] = clamp(saved, 0, _MOST_SAVED)
+    side = int(course[_OWED] > 0) - int(course[_OWED] < 0)
+    course[_OWED] = course[_OWED] - side
+    return side
