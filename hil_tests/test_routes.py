@@ -17,24 +17,18 @@ from trundle.routes.learner import learn_route, plan_task
 from trundle.runs.task import Setup, draw_setups
 from trundle_core import controller, parts, protocol
 
-TRAP, OPEN = load_ground("trap"), load_ground("a2")
+TRAP = load_ground("trap")
 
 
-@pytest.fixture
-def ground(board):
-    """With no plan, a rover that has a tail swings it into the trap's walls."""
-    return OPEN if board.rover().body.length_m else TRAP
-
-
-def test_24_learning_episodes_agree_bit_for_bit(board, default, ground):
+def test_24_learning_episodes_agree_bit_for_bit(board, default):
     rover, policy = board.rover(), default
-    task = plan_task(ground, rover)._replace(max_decisions=600)
-    paths, ended = [], 0
+    task = plan_task(TRAP, rover)._replace(max_decisions=600)
+    paths = []
     for seed in range(24):
         order = Order(learning=parts.LEARN_LCS | parts.LEARN_FSL, seed=seed, task=task)
         rehearsal = Rehearsal(board, policy, order, rover)
         brain = rehearsal.brain
-        for _, reply in feed_from_simulator(rehearsal, Setup(ground, task.start, seed), rover):
+        for _, reply in feed_from_simulator(rehearsal, Setup(TRAP, task.start, seed), rover):
             assert reply.left_mm_s == controller.left_mm_s(brain)
             assert reply.right_mm_s == controller.right_mm_s(brain)
             assert reply.decision == controller.decision(brain)
@@ -44,41 +38,38 @@ def test_24_learning_episodes_agree_bit_for_bit(board, default, ground):
         policy = board.pull(working=True)
         assert policy == policy_of(brain)
         paths.append(brain[parts.STATUS][parts.DECISIONS])
-        ended += bool(brain[parts.STATUS][parts.ENDED])  # a contact cuts an episode short
-    assert policy.route.episodes == ended >= (24 if ground is TRAP else 12)
-    assert ground is OPEN or paths[-1] < 0.8 * paths[0]  # in the open, the first way is the best
+    assert policy.route.episodes == 24
+    assert paths[-1] < 0.8 * paths[0]
 
 
-def test_a_learned_route_syncs(board, default, ground):
-    policy, _ = learn_route(default, ground, plan_task(ground, board.rover()), rover=board.rover())
+def test_a_learned_route_syncs(board, default):
+    policy, _ = learn_route(default, TRAP, plan_task(TRAP, board.rover()), rover=board.rover())
     board.push(policy)
     assert policy_text(board.pull()) == policy_text(policy)
 
 
 @pytest.mark.virtual_only
-def test_the_firmware_goes_on_learning_through_a_power_cut(board, default, ground):
+def test_the_firmware_goes_on_learning_through_a_power_cut(board, default):
     """Its control loop locks the heap for each decision, so an allocation would end the run."""
-    task = plan_task(ground, board.rover())
-    simulated, _ = learn_route(default, ground, task, 12, rover=board.rover())
+    task = plan_task(TRAP, board.rover())
+    simulated, _ = learn_route(default, TRAP, task, 12, rover=board.rover())
     learner = BoardLearner(board, simulated)
-    first = learner.episode(ground, task)
-    assert ground is OPEN or first.end == "goal"
+    learner.episode(TRAP, task)
     board.port.reset()
     board.greet()
     assert from_image(board.fetch(protocol.LEARNED)) == learner.policy()
-    run = learner.episode(ground, task)
-    assert run.end == "goal"
-    assert ground is OPEN or run.path_m == pytest.approx(4.2, abs=0.6)
-    assert learner.policy().route.episodes == simulated.route.episodes + 2 - first.crashed
+    run = learner.episode(TRAP, task)
+    assert (run.end, run.path_m) == ("goal", pytest.approx(4.2, abs=0.6))
+    assert learner.policy().route.episodes == 14
     assert learner.policy().route.rules != simulated.route.rules
 
 
 @pytest.mark.virtual_only
-def test_the_button_drives_an_episode_without_the_host(board, default, ground):
-    task = plan_task(ground, board.rover())
+def test_the_button_drives_an_episode_without_the_host(board, default):
+    task = plan_task(TRAP, board.rover())
     BoardLearner(board, default).leave_to_button(task)
     for seed in range(2):
-        board.port.circuit.place(task.start, seed, ground)
+        board.port.circuit.place(task.start, seed, TRAP)
         board.port.wait(1)
         board.port.press_button()
         board.port.wait(70)

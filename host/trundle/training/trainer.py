@@ -12,6 +12,7 @@ from trundle.errors import InputError
 from trundle.grounds import Ground
 from trundle.policy import Policy
 from trundle.rover import Rover, load_rover
+from trundle.runs.run import Run
 from trundle.runs.trace import Trace
 from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.sim.exam import Exam, Verdict
@@ -28,15 +29,15 @@ from trundle_core.settings import MAX_RULES
 GENERATIONS = 12
 RULES = 20
 
-_GROUNDS_PER_GENERATION = 12
+_GROUNDS_PER_GENERATION = 9
 _MOST_GROUNDS = 900
 _VALIDATION_STREAM = 2**60  # added to a seed
 _VALIDATION_RUNS_PER_GENERATION = 20
 _FEWEST_VALIDATION_RUNS, _MOST_VALIDATION_RUNS = 30, 1200
-_VALIDATED_EVERY = 3  # generations
+_VALIDATED_EVERY = 4  # generations
 _GRAVE = 4  # a crash, or failing a mere track, counts as so many other failures
-_RACING_SHARE = 0.25  # of the validation runs, on which starters are raced
-_PRUNING_RUNS = 60
+_RACING_RUNS = 45
+_PRUNING_RUNS = 45
 _THINNING_GENERATIONS = 40  # a shorter training has no time to measure each rule's worth
 _THINNING_RUNS = 1500
 
@@ -97,7 +98,8 @@ def breed(
     pool = worker_pool(jobs)
     try:
         validation = _Validation(grounds, generations, seed, rover=rover, noise=noise, jobs=jobs)
-        best, base = _first_parent(base, rover, rules, validation)
+        proven = bool(base.rules)
+        best = genome_of(base, rover, rules) if proven else _raced(base, rover, rules, validation)
         record = validation.score(best.policy(0, base))
         course = Course(
             grounds or grounds_for(generations, seed), rover, random, pool, noise, base.curious
@@ -106,8 +108,9 @@ def breed(
         for report, consensus in search(population, try_rule_sets, course, generations, random):
             if (generations - report.number) % _VALIDATED_EVERY == 0:
                 score = validation.score(consensus.policy(0, base))
-                if score.beats(record):
-                    best, record = consensus, score
+                # Mere starters must not keep their place by luck on so few runs.
+                if score.beats(record) or (not proven and score.is_near(record)):
+                    best, record, proven = consensus, score, True
             history.append(report._replace(pass_rate=record.pass_rate))
             on_generation(history[-1])
         if generations >= _THINNING_GENERATIONS:
@@ -122,16 +125,12 @@ def breed(
         pool.shutdown(cancel_futures=True)
 
 
-def _first_parent(
-    base: Policy, rover: Rover, rules: int, validation: "_Validation"
-) -> tuple[Population, Policy]:
-    """The rules in `base`. With none, the starters are raced."""
-    if base.rules:
-        return genome_of(base, rover, rules), base
+def _raced(base: Policy, rover: Rover, rules: int, validation: "_Validation") -> Population:
+    """The starters that suit this rover best."""
     return min(
         starters(rover, rules),
-        key=lambda each: validation.score(each.policy(0, base), _RACING_SHARE).harm,
-    ), base
+        key=lambda each: validation.score(each.policy(0, base), _RACING_RUNS).harm,
+    )
 
 
 class _Score(NamedTuple):
@@ -140,6 +139,10 @@ class _Score(NamedTuple):
 
     def beats(self, other: "_Score") -> bool:
         return self.pass_rate >= other.pass_rate and self.harm <= other.harm
+
+    def is_near(self, other: "_Score") -> bool:
+        """No worse than chance could make it."""
+        return self.harm <= other.harm + math.sqrt(_GRAVE * (self.harm + other.harm))
 
 
 class _Validation:
@@ -152,19 +155,22 @@ class _Validation:
         self._grounds, self._each = grounds, math.ceil(runs / len(grounds))
         self._how = {"seed": _VALIDATION_STREAM + seed, **how}
 
-    def score(self, policy: Policy, share: float = 1) -> _Score:
-        runs = evaluate(policy, self._grounds, runs=math.ceil(self._each * share), **self._how)
+    def score(self, policy: Policy, count: int | None = None) -> _Score:
+        runs = self._runs(policy, count)
         harms = (
             _GRAVE if run.crashed or run.kind == "track" else 1 for run in runs if not run.passed
         )
         return _Score(pass_rate(runs).share, sum(harms))
 
     def traces(self, policy: Policy) -> list[Trace]:
-        grounds = self._grounds[:_PRUNING_RUNS]
-        runs = evaluate(
-            policy, grounds, runs=_PRUNING_RUNS // len(grounds), keep_traces=True, **self._how
-        )
+        runs = self._runs(policy, _PRUNING_RUNS, keep_traces=True)
         return [run.trace for run in runs if run.trace is not None]
+
+    def _runs(self, policy: Policy, count: int | None, keep_traces: bool = False) -> list[Run]:
+        """All of them, or about so many."""
+        grounds = self._grounds[:count]
+        each = count // len(grounds) if count else self._each
+        return evaluate(policy, grounds, runs=each, keep_traces=keep_traces, **self._how)
 
 
 def grounds_for(generations: int, seed: int) -> list[Ground]:
