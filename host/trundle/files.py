@@ -2,8 +2,10 @@
 
 import io
 import os
+import re
 import shutil
 import tomllib
+import unicodedata
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -88,7 +90,20 @@ def toml_table(text: str, source: Path | str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{source}: not valid TOML: {error}") from None
+        raise InputError(f"{source}: not valid TOML: {error}{_culprit(text, error)}") from None
+
+
+def _culprit(text: str, error: Exception) -> str:
+    """Name the character at fault, if it is one that pasting brings along and the eye misses."""
+    if not (at := re.search(r"line (\d+), column (\d+)", str(error))):
+        return ""
+    found = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
+    if found == "`":
+        return "; remove the ``` lines, which only mark out code on a page"
+    if found.isascii():
+        return ""
+    name = unicodedata.name(found, "strange character").lower()
+    return f"; there is a {name} there, so type that again"
 
 
 def validate(

@@ -79,3 +79,8 @@ def _read(source: str, scale_m: float | None) -> Ground:
     return (
         read_polygons(path, source) if path.suffix.lower() == ".toml" else read_image(path, scale_m)
     )
+
+
+def files_of(grounds: Iterable[Ground], plans: Iterable[Ground | None] = ()) -> list[Path]:
+    """All that they were read from."""
+    return [path for each in filter(None, [*grounds, *plans]) for path in each.files]

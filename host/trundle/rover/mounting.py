@@ -22,6 +22,7 @@ MOST_DECKS = 3
 TYRE_M = 0.026
 
 _LEG_RADIUS_M = 0.02
+_BOX_M = 0.3
 _LANE_M = 0.005
 _SLANTS_DEG = range(-80, 81)  # of a wall's normal from the heading
 
@@ -114,9 +115,28 @@ def blind_lanes(rover: Rover) -> Spans:
     ]
     late = translate(shape, stopping_m(rover, sweep_s(rover))) | shape
     in_time = shapely.union_all(zones) - late.convex_hull.buffer(_LEG_RADIUS_M)
-    half_m = shape.bounds[3]
-    lanes = np.linspace(-half_m, half_m, 2 * round(half_m / _LANE_M) + 1).round(3).tolist()
-    return _spans((y, not in_time.intersects(shapely.LineString([(0, y), (1, y)]))) for y in lanes)
+    return _spans(
+        (y, not in_time.intersects(shapely.LineString([(0, y), (1, y)]))) for y in _lanes(body)
+    )
+
+
+def blind_corners(rover: Rover) -> Spans:
+    """Where across its way a box's corner, met head-on, would not be seen in time.
+
+    Both faces slant by 45 degrees, and the corner itself gives no echo.
+    """
+    body, stop_m = rover.body, stopping_m(rover, sweep_s(rover))
+
+    def is_seen(y: float, side: int) -> bool:
+        x = stop_m + math.sqrt(max(body.radius_m**2 - y**2, 0))
+        face = shapely.LineString([(x, y), (x + _BOX_M, y + side * _BOX_M)])
+        return any(
+            beam(body, each, each.alarm_m + each.recess_m, 0.5).intersects(face)
+            for each in rover.sensors.values()
+            if each.alarm_m and abs(each.aim_deg + side * 45) <= each.traits.deaf_beyond_deg
+        )
+
+    return _spans((y, not (is_seen(y, 1) or is_seen(y, -1))) for y in _lanes(body))
 
 
 def blind_slants(rover: Rover) -> Spans:
@@ -135,6 +155,11 @@ def blind_slants(rover: Rover) -> Spans:
         )
 
     return _spans((slant_deg, is_blind(slant_deg)) for slant_deg in _SLANTS_DEG)
+
+
+def _lanes(body: Body) -> list[float]:
+    count = 2 * round(body.radius_m / _LANE_M) + 1
+    return [round(float(y), 3) for y in np.linspace(-body.radius_m, body.radius_m, count)]
 
 
 def _spans(marked: Iterable[tuple[float, bool]]) -> Spans:

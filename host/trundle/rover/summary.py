@@ -1,7 +1,7 @@
 """What a rover file comes to, in words."""
 
 from trundle.rover.description import Rover
-from trundle.rover.mounting import blind_lanes, blind_slants
+from trundle.rover.mounting import Spans, blind_corners, blind_lanes, blind_slants
 from trundle.rover.wiring import pin_uses
 
 
@@ -37,12 +37,17 @@ def blind_words(rover: Rover) -> list[str]:
             f"{abs(value):.0f}{unit} {'left' if value > 0 else 'right'}" if value else "the middle"
         )
 
-    lanes = [f"{side(100 * a, ' cm')} to {side(100 * b, ' cm')}" for a, b in blind_lanes(rover)]
-    slants = [f"{side(a, '°')} to {side(b, '°')}" for a, b in blind_slants(rover)]
-    return [
-        *[f"a chair's leg in its way, from {', or '.join(lanes)}"] * bool(lanes),
-        *[f"a smooth wall whose nearest point lies from {', or '.join(slants)}"] * bool(slants),
-    ]
+    def told(spans: Spans, scale: int, unit: str) -> str:
+        return ", or ".join(f"{side(scale * a, unit)} to {side(scale * b, unit)}" for a, b in spans)
+
+    spots = {
+        "a chair's leg in its way, from {}": told(blind_lanes(rover), 100, " cm"),
+        "a box's corner, met head-on, from {}; beams that cross in front would see it": told(
+            blind_corners(rover), 100, " cm"
+        ),
+        "a smooth wall whose nearest point lies from {}": told(blind_slants(rover), 1, "°"),
+    }
+    return [words.format(where) for words, where in spots.items() if where]
 
 
 def pin_table(rover: Rover) -> dict[int, list[str]]:

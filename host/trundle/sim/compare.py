@@ -3,21 +3,16 @@ pair up, and a difference is surer than either pass rate."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from itertools import zip_longest
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from trundle.grounds import Ground
 from trundle.policy import Policy
-from trundle.policy.grounding import for_ground
-from trundle.rover import Rover, load_rover
+from trundle.rover import Rover
 from trundle.runs.run import Run
-from trundle.runs.task import Setup, check_runs, draw_setups
-from trundle.sim.evaluate import worker_pool
+from trundle.sim.evaluate import drive_each
 from trundle.sim.noise import TYPICAL, Noise
 from trundle.sim.score import Z_95, Summary, summarise
-from trundle.sim.simulation import Simulation
-
-_BATCH = 4  # runs that each policy makes, in one job
 
 
 class Lead(NamedTuple):
@@ -70,36 +65,19 @@ def compare(
     rover: Rover | None = None,
     noise: Noise = TYPICAL,
     jobs: int | None = None,
-    on_runs: Callable[[int], None] = lambda _: None,
+    on_round: Callable[[], None] = lambda: None,
     **drawing: Any,
 ) -> list[Standing]:
     """The best first, on the runs that `evaluate` would make. `drawing` is for `draw_setups`."""
-    check_runs(runs * len(policies), len(grounds))
-    body = rover or load_rover()
-    ready = {policy: Simulation(policy, body, noise) for policy in policies.values()}
-    batches = []
-    for ground, plan in zip_longest(grounds, plans):
-        setups = draw_setups(ground, body.body.radius_m, runs, plan=plan, **drawing)
-        batches += [setups[first : first + _BATCH] for first in range(0, runs, _BATCH)]
-
-    def drive(policy: Policy, setup: Setup) -> Run:
-        rules = for_ground(policy, setup.ground) if setup.task and not setup.errand else policy
-        simulation = ready.get(rules) or Simulation(rules, body, noise)
-        return simulation.twin().drive(setup).tail(0)
-
-    def visit(setups: list[Setup]) -> list[list[Run]]:
-        """All go to one ground together, while its index is still at hand."""
-        return [[drive(policy, setup) for setup in setups] for policy in policies.values()]
-
     driven: dict[str, list[Run]] = {name: [] for name in policies}
-    pool = worker_pool(jobs)
-    try:
-        for batch in pool.map(visit, batches):
-            for name, some in zip(driven, batch, strict=True):
-                driven[name] += some
-            on_runs(len(batch[0]))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    rounds = drive_each(
+        list(policies.values()), grounds, runs, plans, rover, noise, jobs, **drawing
+    )
+    with closing(rounds):
+        for each in rounds:
+            for so_far, run in zip(driven.values(), each, strict=True):
+                so_far.append(run.tail(0))
+            on_round()
     return _ranked(driven)
 
 

@@ -3,10 +3,12 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
 from itertools import zip_longest
+from typing import Any
 
 from trundle.grounds import Ground, Point, Pose
 from trundle.policy import Policy
@@ -56,29 +58,66 @@ def evaluate(
     `driver` stands in for `run.drive`, to score another controller under the same reflex.
     `on_run` is given each run in order, with its trace.
     """
-    check_runs(runs, len(grounds))
-    rover = rover or load_rover()
-    simulation_of = cache(lambda rules: Simulation(rules, rover, noise, believed))
-    batches, size = [], min(math.ceil(_BATCH_SLOTS / slots_in(seconds)), _LARGEST_BATCH)
+    drawing: dict[str, Any] = {
+        "seconds": seconds,
+        "start": start,
+        "goal": goal,
+        "via": via,
+        "seed": seed,
+    }
+    rounds = drive_each(
+        [policy],
+        grounds,
+        runs,
+        plans,
+        rover,
+        noise,
+        jobs,
+        believed,
+        driver,
+        goal_radius_m=goal_radius_m,
+        **drawing,
+    )
+    results = []
+    with closing(rounds):
+        for (run,) in rounds:
+            on_run(run)
+            results.append(run if keep_traces else run.tail(0))
+    return results
+
+
+def drive_each(
+    policies: Sequence[Policy],
+    grounds: Sequence[Ground],
+    runs: int,
+    plans: Sequence[Ground | None],
+    rover: Rover | None,
+    noise: Noise,
+    jobs: int | None,
+    believed: Rover | None = None,
+    driver: Driver | None = None,
+    **drawing: Any,
+) -> Generator[list[Run], None, None]:
+    """For each setup in order, every policy's run. `drawing` is for `draw_setups`."""
+    check_runs(runs * len(policies), len(grounds))
+    body = rover or load_rover()
+    simulation_of = cache(lambda rules: Simulation(rules, body, noise, believed))
+    slots = slots_in(drawing.get("seconds", FULL_RUN_S)) * len(policies)
+    batches, size = [], min(math.ceil(_BATCH_SLOTS / slots), _LARGEST_BATCH)
     for ground, plan in zip_longest(grounds, plans):
-        setups = draw_setups(
-            ground, rover.body.radius_m, runs, seed, seconds, start, goal, goal_radius_m, via, plan
-        )
-        simulation = simulation_of(for_ground(policy, ground) if goal and not plan else policy)
-        batches += [(simulation, setups[first : first + size]) for first in range(0, runs, size)]
+        setups = draw_setups(ground, body.body.radius_m, runs, plan=plan, **drawing)
+        seeking = drawing.get("goal") and not plan
+        rivals = [simulation_of(for_ground(each, ground) if seeking else each) for each in policies]
+        batches += [(rivals, setups[first : first + size]) for first in range(0, runs, size)]
 
-    def visit(simulation: Simulation, setups: list[Setup]) -> list[Run]:
-        return [simulation.twin().drive(setup, driver=driver) for setup in setups]
+    def visit(rivals: list[Simulation], setups: list[Setup]) -> list[list[Run]]:
+        return [[each.twin().drive(setup, driver=driver) for each in rivals] for setup in setups]
 
-    results: list[Run] = []
     # Only a few batches are ahead of the caller, or their traces would fill the memory.
-    ahead: deque[Future[list[Run]]] = deque()
+    ahead: deque[Future[list[list[Run]]]] = deque()
     most_ahead = 3 * (jobs or os.cpu_count() or 1)
     with worker_pool(jobs) as pool:
         for number, batch in enumerate(batches, 1):
             ahead.append(pool.submit(visit, *batch))
             while len(ahead) > (most_ahead if number < len(batches) else 0):
-                for run in ahead.popleft().result():
-                    on_run(run)
-                    results.append(run if keep_traces else run.tail(0))
-    return results
+                yield from ahead.popleft().result()

@@ -23,6 +23,7 @@ from trundle_core.declare import Brain
 
 _CONTACT = 2.5
 _REVERSAL = 1.5
+_IDLING = 1.0  # for getting nowhere, or a rover that often crashes would learn to circle
 _HARD_MISHAP = 0.3  # a hard case is made to go wrong, so it counts for less
 _PROGRESS_EDGE = 0.1  # as a share of what is needed
 _REFLEX_EDGE = 0.012
@@ -84,6 +85,7 @@ def judge(
         calm = _step((score.ROOM_REFLEX_SHARE - share) / _REFLEX_EDGE)
     fitness = calm * _step((done - 1) / _PROGRESS_EDGE) + _PROGRESS * min(done, _AMPLE)
     fitness -= _REFLEX * share / (1 + share / _CRAMPED) + _REVERSAL * min(reversals, 1)
+    fitness -= _IDLING * max(1 - 2 * done, 0)
     if body.contact:  # a late one is less bad, which leads on a search in which all crash
         fitness = body.slots / case.slots - _CONTACT
     if case.hard:

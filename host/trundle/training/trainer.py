@@ -35,7 +35,8 @@ _VALIDATION_STREAM = 2**60  # added to a seed
 _VALIDATION_RUNS_PER_GENERATION = 20
 _FEWEST_VALIDATION_RUNS, _MOST_VALIDATION_RUNS = 30, 1200
 _VALIDATED_EVERY = 4  # generations
-_GRAVE = 4  # a crash, or failing a mere track, counts as so many other failures
+_CRASH, _TRACK = 8, 4  # a crash, or failing a mere track, counts as so many other failures
+_NEARLY = 0.95
 _RACING_RUNS = 45
 _PRUNING_RUNS = 45
 _THINNING_GENERATIONS = 40  # a shorter training has no time to measure each rule's worth
@@ -142,7 +143,8 @@ class _Score(NamedTuple):
 
     def is_near(self, other: "_Score") -> bool:
         """No worse than chance could make it."""
-        return self.harm <= other.harm + math.sqrt(_GRAVE * (self.harm + other.harm))
+        chance = math.sqrt(_TRACK * (self.harm + other.harm))
+        return self.pass_rate >= _NEARLY * other.pass_rate and self.harm <= other.harm + chance
 
 
 class _Validation:
@@ -158,7 +160,9 @@ class _Validation:
     def score(self, policy: Policy, count: int | None = None) -> _Score:
         runs = self._runs(policy, count)
         harms = (
-            _GRAVE if run.crashed or run.kind == "track" else 1 for run in runs if not run.passed
+            _CRASH if run.crashed else _TRACK if run.kind == "track" else 1
+            for run in runs
+            if not run.passed
         )
         return _Score(pass_rate(runs).share, sum(harms))
 

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 from trundle.errors import InputError
 from trundle.grounds import Point, Pose, load_grounds
-from trundle.grounds.names import load_plans
+from trundle.grounds.names import files_of, load_plans
 from trundle.policy import load_policy
 from trundle.report.results import Results
 from trundle.rover import load_rover
@@ -17,8 +18,7 @@ from trundle.sim.evaluate import evaluate
 from trundle.sim.noise import load_noise
 from trundle.watch.server import Screen
 
-MOST_RUNS = 200
-
+_MOST_RUNS = 200
 _LOOK_EVERY_S = 0.05
 _SHOWN_FAILURES = 2
 
@@ -56,9 +56,10 @@ class Desk:
         finally:
             self._stamps = [seen.get(path) or _stamp(path) for path in self.files]
 
-    def watch(self, screen: Screen, tell: Callable[[str], None], going: Callable[[], bool]) -> None:
+    def watch(self, screen: Screen, tell: Callable[[str], None]) -> NoReturn:
+        """Until KeyboardInterrupt."""
         last = self._stamps
-        while going():
+        while True:
             time.sleep(_LOOK_EVERY_S)
             # An editor may save in several steps, so the files must first have stood still.
             now = list(map(_stamp, self.files))
@@ -79,9 +80,9 @@ class Desk:
             load_policy(self.policy, rover),
             load_plans(self.plan, grounds, self.scale_m),
         )
-        self._maps = [path for each in filter(None, [*grounds, *plans]) for path in each.files]
-        if len(grounds) * (each := max(self.runs // len(grounds), 1)) > MOST_RUNS:
-            raise InputError(f"a page makes up to {MOST_RUNS} runs; `trundle evaluate` makes more")
+        self._maps = files_of(grounds, plans)
+        if len(grounds) * (each := max(self.runs // len(grounds), 1)) > _MOST_RUNS:
+            raise InputError(f"a page makes up to {_MOST_RUNS} runs; `trundle evaluate` makes more")
         runs: list[Run] = []
 
         def keep(run: Run) -> None:

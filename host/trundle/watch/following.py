@@ -18,7 +18,6 @@ from trundle.runs.task import Setup
 from trundle.runs.trace import set_down_at
 from trundle.virtual.board import VirtualBoard
 from trundle.watch.server import Screen
-from trundle_core.protocol import RECORD
 
 _SHOWN_DECISIONS = 500  # the latest, while it drives
 
@@ -47,17 +46,16 @@ class Follower:
             [floor] if floor else [],
             goal=goals[-1] if goals else None,
         )
-        # The first drawing loads libraries, which would keep the link silent in mid drive.
-        self._latest(Log(decisions=[RECORD.unpack(bytes(RECORD.bytes))] * 2))
         self._show(Log(), "waiting; start it from the terminal")
 
     def drive(self, order: Order, going: Callable[[], bool]) -> Log:
         """Raises BoardError if a fault ends it."""
-        board, setup, log, began_s = self._board, self._setup, Log(), time.monotonic()
+        board, setup, log = self._board, self._setup, Log()
         if self._trial:
             board.try_out(self._trial)
         if isinstance(board.port, VirtualBoard):
             board.port.circuit.place(board.port.start, order.seed)
+        began_s = time.monotonic()
 
         def keep_pace(so_far: Log) -> bool:
             if isinstance(board.port, VirtualBoard):

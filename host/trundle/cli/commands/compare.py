@@ -40,7 +40,7 @@ def command(
     from trundle import outputs
     from trundle.errors import InputError
     from trundle.grounds import load_grounds
-    from trundle.grounds.names import ground_names, load_plans
+    from trundle.grounds.names import files_of, ground_names, load_plans
     from trundle.policy import load_policy
     from trundle.rover import load_rover
     from trundle.runs.task import check_runs
@@ -60,13 +60,12 @@ def command(
     check_runs(runs * len(loaded), len(ground_names(named)))
     places, stops = load_grounds(named, scale), options.points(goals)
     plans = load_plans(plan, places, scale)
-    read = [path for place in filter(None, [*places, *plans]) for path in place.files]
-    outputs.check((csv, outputs.RANKING), (report, outputs.REPORT), inputs=read)
+    outputs.check((csv, outputs.RANKING), (report, outputs.REPORT), inputs=files_of(places, plans))
     how: dict[str, Any] = {"runs": runs, "seconds": seconds, "seed": seed, "plans": plans}
     how |= {"start": options.pose(start), "goal": stops[-1] if stops else None, "via": stops[:-1]}
     how |= {"goal_radius_m": goal_radius, "rover": body, "noise": errors, "jobs": jobs}
     with output.progress("Driving", runs * len(places)) as step:
-        ranking = compare(loaded, places, on_runs=lambda count: step(by=count), **how)
+        ranking = compare(loaded, places, on_round=step, **how)
     records = [_record(standing) for standing in ranking]
     faults = [{"policy": name, "error": error} for name, error in unread.items()]
     if csv:

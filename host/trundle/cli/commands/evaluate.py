@@ -39,7 +39,7 @@ def command(
     from trundle.cli import runs as show
     from trundle.errors import InputError
     from trundle.grounds import Point, load_grounds
-    from trundle.grounds.names import ground_names, load_plans
+    from trundle.grounds.names import files_of, ground_names, load_plans
     from trundle.grounds.places import with_places
     from trundle.policy import Policy, load_policy
     from trundle.report import Results, write_report
@@ -74,8 +74,7 @@ def command(
         "goal_radius_m": goal_radius,
     }
     folder, kept = TraceFolder(traces), Collector(runs * len(places))
-    inputs = [path for place in filter(None, [*places, *plans]) for path in place.files]
-    outputs.check(*folder.outputs(), (report, outputs.REPORT), inputs=inputs)
+    outputs.check(*folder.outputs(), (report, outputs.REPORT), inputs=files_of(places, plans))
     with ExitStack() as stack:
         step = stack.enter_context(output.progress("Driving", 2 * runs * len(places)))
         drawing = {"runs": runs, "seconds": seconds, "start": first, "seed": seed, **aim}

@@ -16,7 +16,9 @@ def command(
     ] = None,
     generations: Annotated[
         int | None,
-        Option(metavar="N", min=1, max=100_000, help="The default takes seconds; 100, minutes."),
+        Option(
+            metavar="N", min=1, max=100_000, help="The default, 12, takes seconds; 50, minutes."
+        ),
     ] = None,
     rules: Annotated[int, Option(metavar="N", min=2, max=160, help="At most so many.")] = 20,
     report: Annotated[
@@ -35,6 +37,7 @@ def command(
     """
     from trundle import outputs
     from trundle.grounds import load_grounds
+    from trundle.grounds.names import files_of
     from trundle.policy import load_policy, save_policy
     from trundle.report import write_report
     from trundle.report.results import training_results
@@ -45,8 +48,7 @@ def command(
 
     places, body = load_grounds(grounds or (), scale), load_rover(rover)
     first, errors = load_policy(start_from, body) if start_from else None, load_noise(noise)
-    inputs = [path for place in places for path in place.files]
-    outputs.check((out, outputs.POLICY), (report, outputs.REPORT), inputs=inputs)
+    outputs.check((out, outputs.POLICY), (report, outputs.REPORT), inputs=files_of(places))
     output.remark_on(places, body)
     if first and len(first.rules) > rules:
         output.note(f"{start_from} has {len(first.rules)} rules, so that many are allowed.")

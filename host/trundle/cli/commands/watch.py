@@ -22,7 +22,7 @@ def command(
         str | None,
         Option("--port", metavar="PORT", help="Follow this board: a device, a URL or `virtual`."),
     ] = None,
-    runs: Annotated[int, Option(metavar="N", min=1, max=200, help="Runs for the score.")] = 10,
+    runs: Annotated[int, Option(metavar="N", min=1, help="Runs for the score.")] = 10,
     seconds: options.Seconds = 600,
     start: options.Start = None,
     goals: options.Goals = None,
@@ -60,7 +60,7 @@ def command(
         with serving(screen, listen) as url, suppress(KeyboardInterrupt):
             print(url, flush=True)
             output.note("Open that in a browser. Each save drives it again; Ctrl-C ends this.")
-            desk.watch(screen, output.note, lambda: True)
+            desk.watch(screen, output.note)
         return
     virtual, choose = port == VIRTUAL, policy_for(policy) if policy else None
     if not virtual and (ground or rover):
