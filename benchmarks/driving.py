@@ -71,13 +71,13 @@ def rovers() -> Iterator[str]:
 def each_rule() -> Iterator[str]:
     policy, grounds = (
         load_policy("default"),
-        load_grounds(["track:1-200", "room:1-200", "home:1-200"]),
+        load_grounds(["track:1-300", "room:1-300", "home:1-200"]) + load_grounds(HOMES) * 70,
     )
     policies = {
         f"without rule {at + 1}": replace(policy, rules=policy.rules[:at] + policy.rules[at + 1 :])
         for at in range(len(policy.rules))
     }
-    ranking = compare({"whole": policy, **policies}, grounds, runs=3)
+    ranking = compare({"whole": policy, **policies}, grounds, runs=4)
     whole = next(each.runs for each in ranking if each.policy == "whole")
     for each in ranking:
         yield f"{each.policy}: {described(each.runs)}; loses {lead(whole, each.runs)}"

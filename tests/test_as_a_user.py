@@ -34,7 +34,7 @@ def shell(tmp_path):
     return run
 
 
-def test_the_demo_runs_from_a_wheel(shell, tmp_path):
+def test_a_wheel_holds_every_file_and_deploys(shell, tmp_path):
     shell("python", "-m", "build", "--outdir", "dist", ROOT)  # by way of a source archive
     shell(
         "python",
@@ -49,10 +49,18 @@ def test_the_demo_runs_from_a_wheel(shell, tmp_path):
     site = {"PYTHONPATH": str(tmp_path / "site")}
     where = "from trundle.deploy.bundle import FIRMWARE; print(FIRMWARE)"
     assert shell("python", "-c", where, **site).startswith(str(tmp_path))
-
-    result = json.loads(
-        shell("site/bin/trundle", "demo", "--generations", "6", "--out", "é d", "--json", **site)
+    for path in (ROOT / "host").glob("trundle/**/*.*"):
+        assert (
+            path.suffix == ".pyc" or (tmp_path / "site" / path.relative_to(ROOT / "host")).exists()
+        )
+    shell("site/bin/trundle", "deploy", "default", "--port", "virtual", "--unsafe", **site)
+    assert "by its odometry" in shell(
+        "site/bin/trundle", "drive", "--port", "virtual", "--seconds", "3", **site
     )
+
+
+def test_the_demo(shell, tmp_path):
+    result = json.loads(shell("trundle", "demo", "--generations", "4", "--out", "é d", "--json"))
     assert "MicroPython" in result["runtime"]
     assert (result["decisions"] > 0, result["mismatches"], result["contacts"]) == (True, 0, 0)
     assert Image.open(tmp_path / result["picture"]).width > 1000
@@ -120,5 +128,5 @@ def test_the_page_on_your_own_rover_leads_from_a_blank_folder_to_driving(shell, 
     kept = text[text.index("[wheels]") : text.index("[sensors.")]
     (tmp_path / "mine.toml").write_text(f"version = 1\n{body}{kept}{sensors}", "utf-8")
     output = shell("bash", "-e", "-c", "\n".join(rest))
-    assert "0.18 by 0.14 m" in output
+    assert "0.25 by 0.18 m" in output
     assert float(re.search(r"([\d.]+) m by its odometry", output)[1]) > 4

@@ -4,10 +4,10 @@ A sharp corner looks much like a dead end. The rover tows a point behind it, by 
 string. It comes near that point again only by going back the way that it came.
 """
 
-from . import odometry, plane
+from . import odometry
 from .declare import Layout, const, ptr32
 from .fixed import clamp
-from .native import micropython, words
+from .native import inline, micropython, words
 
 _STRING_MM = const(1200)
 _NEAR_MM = const(550)
@@ -40,15 +40,24 @@ def reset(course: ptr32, pose: ptr32) -> int:
     return 0
 
 
+@inline
+def east_mm(course: ptr32, pose: ptr32) -> int:
+    """From the rover to the point."""
+    return course[_X_MM] - odometry.x_mm(pose)
+
+
+@inline
+def north_mm(course: ptr32, pose: ptr32) -> int:
+    return course[_Y_MM] - odometry.y_mm(pose)
+
+
 @micropython.viper
-def turn(course: ptr32, pose: ptr32, leftward_mm: int) -> int:
-    """At a decision: 0, or while it turns round again, 1 for left or -1 for right."""
-    dx = course[_X_MM] - odometry.x_mm(pose)
-    dy = course[_Y_MM] - odometry.y_mm(pose)
-    length_mm = int(plane.hypotenuse(dx, dy))
+def turn(course: ptr32, pose: ptr32, length_mm: int, leftward_mm: int) -> int:
+    """At a decision, given the distance to the point: 0, or while it turns round again, 1 for
+    left or -1 for right."""
     if length_mm > _STRING_MM:
-        course[_X_MM] = odometry.x_mm(pose) + dx * _STRING_MM // length_mm
-        course[_Y_MM] = odometry.y_mm(pose) + dy * _STRING_MM // length_mm
+        course[_X_MM] = odometry.x_mm(pose) + east_mm(course, pose) * _STRING_MM // length_mm
+        course[_Y_MM] = odometry.y_mm(pose) + north_mm(course, pose) * _STRING_MM // length_mm
     if length_mm > _AWAY_MM:
         course[_AWAY] = 1
     saved = course[_SAVED] + 1

@@ -8,6 +8,7 @@ from . import (
     lcs_credit,
     lcs_learning,
     motion,
+    plane,
     reflex,
     retrace,
     sensing,
@@ -88,7 +89,9 @@ def _follow_rules(brain: Brain, action: int) -> None:
     prints, pose = brain[FOOTPRINTS], brain[POSE]
     if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
         footprints.tread(prints, pose)
-        side = course.turn(brain[COURSE], pose, sensing.leftward_mm(brain[SENSES]))
+        towed = brain[COURSE]
+        length_mm = plane.hypotenuse(course.east_mm(towed, pose), course.north_mm(towed, pose))
+        side = course.turn(towed, pose, length_mm, sensing.leftward_mm(brain[SENSES]))
         if side:
             action = actions.LEFT60 if side > 0 else actions.RIGHT60
         elif not brain[RULES][lcs.MATCHED]:

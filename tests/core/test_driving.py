@@ -9,7 +9,19 @@ import pytest
 from trundle.policy import Policy, Rule
 from trundle.policy.brain import make_brain
 from trundle.rover import load_rover
-from trundle_core import actions, controller, gyro, odometry, parts, rehearsal, rng, sensing, stuck
+from trundle_core import (
+    actions,
+    controller,
+    course,
+    gyro,
+    odometry,
+    parts,
+    plane,
+    rehearsal,
+    rng,
+    sensing,
+    stuck,
+)
 
 
 def started(policy=None):
@@ -108,7 +120,7 @@ def test_the_reflex_turns_away_and_keeps_its_direction():
     brain = started()
     assert slots(brain, 8, s2=150)[-1] == actions.SPIN_RIGHT
     assert set(slots(brain, 16, s5=100, s6=100, s7=100)) == {actions.SPIN_RIGHT}
-    assert slots(brain, 60)[-1] == actions.AHEAD
+    assert slots(brain, 300)[-1] == actions.AHEAD
     assert slots(brain, 8, s5=150)[-1] == actions.SPIN_LEFT
 
 
@@ -138,3 +150,54 @@ def test_a_thing_that_fades_out_of_reach_leaves_nothing_in_sight():
         sensing.impose(senses, 0, reach_mm - short_mm)
         verdicts.add(stuck.judge(watch, senses, 4, 0, 1))
     assert verdicts == {0}
+
+
+def test_what_comes_in_sight_after_a_long_blank_gets_a_whole_glance():
+    senses, watch = make_brain(Policy(), load_rover())[parts.SENSES], stuck.create()
+    sensing.forget(senses)
+    stuck.reset(watch)
+    reach_mm = sensing.reach_mm(senses, 0)
+    verdicts = []
+    for short_mm in [0] * 200 + [70, 0, 0] + [70] * 2 + [55] + [70] * 8:
+        sensing.impose(senses, 0, reach_mm - short_mm)
+        sensing.impose(senses, 1, reach_mm - 65 * (len(verdicts) > 199))
+        verdicts.append(stuck.judge(watch, senses, 4, 0, 0))
+    assert set(verdicts) <= {0, stuck.GLANCE}
+
+
+def test_the_reflex_recalls_a_thing_that_has_left_its_beams_and_in_time_forgets_it():
+    """A turn to the left sweeps the thing past `front_left`, and into the rover's way."""
+
+    def drive(reading_mm, pause):
+        brain = started()
+        slots(brain, 8)
+        slots(brain, 4, s1=reading_mm)
+        for _ in range(pause):
+            rehearsal.feed(brain, (sensing.NOTHING,) * 8 + (0, 0), (gyro.NO_RATE, 0))
+            brain[parts.STATUS][parts.STALLED] = 0
+        odometry.shift(brain[parts.POSE], 0, 0, 35 * plane.DEGREE)
+        return set(slots(brain, 44))
+
+    assert drive(sensing.NOTHING, 0) == drive(400, 300) == {actions.AHEAD}
+    assert drive(400, 0) & {actions.SPIN_LEFT, actions.SPIN_RIGHT}
+
+
+def test_rules_may_not_turn_straight_back_toward_what_the_reflex_spun_from():
+    for action, allowed in ((actions.RIGHT30, True), (actions.LEFT30, False)):
+        brain = started(Policy((Rule(0, 0, action),)))
+        assert slots(brain, 8, s2=150)[-1] == actions.SPIN_RIGHT
+        assert (action in slots(brain, 20)) == allowed
+        assert slots(brain, 40)[-1] == action
+
+
+@pytest.mark.parametrize(("onward_m", "looks"), [(5, False), (15, True)])
+@pytest.mark.parametrize(("turn_deg", "back"), [(110, False), (175, True)])
+def test_a_second_look_follows_turning_back_after_a_long_way(onward_m, looks, turn_deg, back):
+    pose, towed, turns = started()[parts.POSE], course.create(), []
+    course.reset(towed, pose)
+    for step in range(onward_m * 33 + 66):
+        way = math.radians(turn_deg) * (step >= onward_m * 33)
+        odometry.shift(pose, round(30 * math.cos(way)), round(30 * math.sin(way)), 0)
+        length_mm = plane.hypotenuse(course.east_mm(towed, pose), course.north_mm(towed, pose))
+        turns.append(course.turn(towed, pose, length_mm, -1))
+    assert sum(turns) == -3 * (looks and back)

@@ -23,6 +23,7 @@ from trundle.grounds import Point, Pose
 from trundle.link.rehearsal import sample_errand
 from trundle.policy import Policy, Rule, load_policy
 from trundle.runs.task import Task
+from trundle_core import gyro
 from trundle_core.settings import RANGES, RouteLearning
 
 NEAR = Task(Pose(0, 0, 0), Point(0.9, 0), 0.3, 100)
@@ -44,7 +45,8 @@ def calls():
         own, digest = record_calls(policy, order, decisions)
         assert digest == rehearsed(policy, order, decisions)[1]  # so numba computes the same
         recorded += own
-    return recorded
+    steady = [((500,) * 8 + (50, 50), (gyro.NO_RATE, 0))] * 300  # so that it glances aside
+    return recorded + record_calls(Policy(), replace(DRIVING, learning=0), len(steady), slots=steady)[0]
 
 
 @each_processor

@@ -131,7 +131,7 @@ def test_an_episode_stopped_from_outside_leaves_nothing_but_its_policy():
 
 def test_the_exercise_goes_through_many_episodes_and_all_layers():
     brain, scene = aimed(load_policy("default"), limit=200), exercise.create()
-    exercise.start(scene, 0)
+    exercise.start(scene, 1)
     layers = {exercise.next_decision(brain, scene) >> 4 for _ in range(20_000)}
     assert layers == {actions.REFLEX, actions.LCS, actions.FSL}
     assert policy_of(brain).route.episodes > 24

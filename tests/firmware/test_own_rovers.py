@@ -82,10 +82,12 @@ def test_one_channel_and_a_gyro_keep_track_of_a_drive(kit, noise):
 
 @pytest.mark.parametrize("changes", [NO_ENCODERS, {"gyro": None}], ids=["gyro", "one channel"])
 def test_it_roams_with_either_alone(kit, changes):
-    board = kit(changes, "loop", noise=ROUGH)
-    log = board.drive(Order(45))
-    assert (log.outcome, board.port.circuit.contact_us) == ("timeout", None)
-    assert log.path_m > 5
+    """With no speed loop, the roughest motors do not turn at a slow pace, and it says so."""
+    boards = [kit(changes, "loop", noise=ROUGH, seed=seed) for seed in range(3)]
+    logs = [board.drive(Order(45)) for board in boards]
+    assert {board.port.circuit.contact_us for board in boards} == {None}
+    ends = [log.outcome for log in logs if log.outcome != "timeout" or log.path_m < 5]
+    assert ends in ([], ["stalled wheel"] * (changes is NO_ENCODERS))
 
 
 def test_with_no_encoders_it_takes_no_goal_and_stops_for_what_it_can_tell(kit):

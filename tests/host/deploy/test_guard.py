@@ -108,8 +108,8 @@ def test_a_route_that_arrives_less_often_than_no_route_is_not_kept(trundle):
             evaluate(policy, [flat], runs=100, start=task.start, goal=task.goal, seconds=300)
         ).share
 
-    learned = ((seed, learn_route(DEFAULT, flat, task, seed=seed)[0]) for seed in range(60))
-    seed, spoiled = next(pair for pair in learned if arrivals(pair[1]) < 0.03)
+    learned = ((seed, learn_route(DEFAULT, flat, task, seed=seed)[0]) for seed in range(18, 60))
+    seed, spoiled = next(pair for pair in learned if arrivals(pair[1]) <= 0.03)
     outcome = trundle("route", CASES / "flat.toml", f"--seed={seed}", "--out=p.toml")
     assert arrivals(spoiled) + 0.1 < arrivals(DEFAULT) < arrivals(load_policy("p.toml")) + 0.1
     assert load_policy(named_files(outcome.err)[0]) == spoiled

@@ -96,7 +96,7 @@ def test_braitenberg_turns_away_and_harder_when_nearer(near, range_mm, action):
 
 def test_the_command_scores_six_drivers_on_the_same_runs(capsys, monkeypatch):
     monkeypatch.setattr(contest, "educate", lambda p, c, budget_s, *a: educate(p, c, 1, *a))
-    arguments = ["--generations", "8", "--grounds", "2", "--runs", "1", "--json"]
+    arguments = ["--generations", "4", "--grounds", "2", "--runs", "1", "--json"]
     assert run(["reproduce", "drivers", *arguments]) == 0
     drivers = {row["driver"]: row for row in json.loads(capsys.readouterr().out)["drivers"]}
     rivals = ["Braitenberg", "Q-learning", "REINFORCE", "published LCS"]

@@ -103,3 +103,16 @@ def test_a_mistake_in_any_toml_file_is_told_with_its_line(trundle):
     Path("r.toml").write_text(text)
     lines = [text.splitlines().index(line) + 1 for line in ("pin = 6", "spin_m_s = 9")]
     trundle("rover", "r.toml").refused(*(f"(line {number})" for number in lines))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("version\u00a0= 1", "no-break space"),
+        ("```toml\nversion = 1\n```", "remove the ``` lines"),
+        ("version = 1\n[lcs]\ncredit = \u201cpaper\u201d", "left double quotation mark"),
+    ],
+)
+def test_what_pasting_brings_along_is_named(trundle, tmp_path, text, words):
+    (tmp_path / "p.toml").write_text(text, "utf-8")
+    assert trundle("explain", "p.toml").refused("p.toml", words)

@@ -3,7 +3,7 @@ import pytest
 from tests.support.rovers import rover_with
 from trundle.rover import load_rover
 from trundle.rover.hazards import hazards
-from trundle.rover.mounting import blind_lanes, blind_slants, building_faults, decks
+from trundle.rover.mounting import blind_corners, blind_lanes, blind_slants, building_faults, decks
 
 
 @pytest.mark.parametrize("name", ["reference", "home", "eight-sonars", "kit"])
@@ -29,6 +29,12 @@ def test_one_sonar_is_blind_to_slanting_walls_and_to_legs_by_its_wheels():
     right, left = blind_lanes(lone)
     assert (right[0], left[1], 0.04 < left[0] < 0.07) == (-0.165, 0.165, True)
     assert blind_lanes(load_rover()) == []
+
+
+def test_only_beams_that_cross_see_a_corner_met_head_on():
+    fanned = {"sensors.cross_left.position_deg": 25, "sensors.cross_right.position_deg": -25}
+    ((right, left),) = blind_corners(rover_with(fanned))
+    assert (right < 0 < left, blind_corners(load_rover())) == (True, [])
 
 
 @pytest.mark.parametrize(

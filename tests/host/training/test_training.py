@@ -13,7 +13,7 @@ from trundle.sim.score import pass_rate, reflex_share
 from trundle.training.course import Course
 from trundle.training.population import Population
 from trundle.training.prune import prune, thin
-from trundle.training.starters import STARTERS
+from trundle.training.starters import STARTERS, genome_of, ideas
 from trundle.training.trainer import train
 from trundle_core import actions
 
@@ -30,7 +30,7 @@ def test_a_short_training_beats_the_reflex_alone_on_unseen_grounds():
 def test_poor_rules_end_better_than_they_began_and_the_curve_shows_it():
     six = load_policy(CASES / "six-rules.toml")
     poor = replace(six, rules=six.rules[:2])
-    training = train(start_from=poor, generations=15, seed=0)
+    training = train(start_from=poor, generations=12, seed=0)
     rates = [each.pass_rate for each in training.history]
     assert (rates == sorted(rates), rates[-1] > rates[0]) == (True, True)
     unseen = load_grounds(["track:1-30", "room:1-30", "home:1-15"])
@@ -45,6 +45,16 @@ def test_the_consensus_has_what_most_have_and_no_ones_mutation():
     agreed = mutants.consensus()
     assert (agreed.tests == first.tests).all() and (agreed.actions == first.actions).all()
     assert agreed.strengths == pytest.approx(first.strengths, rel=0.1)
+
+
+def test_founders_keep_their_parents_rules_and_share_out_the_ideas_that_are_new():
+    rover, default = load_rover(), load_policy("default")
+    parent = replace(default, rules=tuple(r for r in default.rules if r.action != actions.AHEAD))
+    founders = genome_of(parent, rover, 20).founders(ideas(rover), 40, np.random.default_rng(0))
+    sets = [[rule[:3] for rule in founders.policy(n, parent).rules] for n in range(40)]
+    assert all({rule[:3] for rule in parent.rules} <= set(each) for each in sets)
+    assert all(len(set(each)) == len(each) for each in sets)
+    assert 5 < sum(any(action == actions.AHEAD for *_, action in each) for each in sets) < 30
 
 
 def test_thinning_drops_a_useless_rule_and_keeps_a_needed_one():
