@@ -43,11 +43,18 @@ def reset(prints: ptr8) -> int:
 
 
 @micropython.viper
-def tread(prints: ptr8, pose: ptr32) -> int:
+def tread(prints: ptr8, pose: ptr32, action: int) -> int:
+    """Floor that the rules turn from counts as trodden, or it would lure the rover for ever."""
     at = (prints[_FADING] + 1) & (_CELLS - 1)
     prints[_FADING] = at
     prints[_PRINTS + at] = prints[_PRINTS + at] - int(prints[_PRINTS + at] > 0)
-    prints[_cell(odometry.x_mm(pose), odometry.y_mm(pose))] = _DEEPEST
+    x_mm = odometry.x_mm(pose)
+    y_mm = odometry.y_mm(pose)
+    prints[_cell(x_mm, y_mm)] = _DEEPEST
+    if action != AHEAD:
+        x_mm += along(_NEAR_MM, odometry.cosine(pose, odometry.heading(pose)))
+        y_mm += along(_NEAR_MM, odometry.sine(pose, odometry.heading(pose)))
+        prints[_cell(x_mm, y_mm)] = _DEEPEST
     return 0
 
 

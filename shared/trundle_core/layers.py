@@ -88,7 +88,7 @@ def lcs_votes(brain: Brain) -> None:
 def _follow_rules(brain: Brain, action: int) -> None:
     prints, pose = brain[FOOTPRINTS], brain[POSE]
     if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
-        footprints.tread(prints, pose)
+        footprints.tread(prints, pose, action)
         towed = brain[COURSE]
         length_mm = plane.hypotenuse(course.east_mm(towed, pose), course.north_mm(towed, pose))
         side = course.turn(towed, pose, length_mm, sensing.leftward_mm(brain[SENSES]))

@@ -45,8 +45,11 @@ def calls():
         own, digest = record_calls(policy, order, decisions)
         assert digest == rehearsed(policy, order, decisions)[1]  # so numba computes the same
         recorded += own
-    steady = [((500,) * 8 + (50, 50), (gyro.NO_RATE, 0))] * 300  # so that it glances aside
-    return recorded + record_calls(Policy(), replace(DRIVING, learning=0), len(steady), slots=steady)[0]
+    steady = [((500,) * 8 + (50, 50), (gyro.NO_RATE, 0))] * 450  # so that it glances aside
+    return (
+        recorded
+        + record_calls(Policy(), replace(DRIVING, learning=0), len(steady), slots=steady)[0]
+    )
 
 
 @each_processor

@@ -23,13 +23,13 @@ _LEAST_ALARM_MM = 100
 
 
 def starters(rover: Rover, rules: int) -> list[Population]:
-    """A genome for each set that may suit: those written for the reference rover, plain ones,
-    none at all, and the default of any other built-in rover that this one is like."""
+    """A genome for each set that may suit: the default of any other built-in rover that this one
+    is like, those written for the reference rover, plain ones, and none at all."""
     written = _written()
     sets = [replace(written, rules=written.rules[: 2 * _STARTING_PAIRS]), _plain(rover)]
     sets.append(replace(sets[-1], rules=()))
     if default_path(rover) != default_path():
-        sets.append(load_policy("default", rover))
+        sets.insert(0, load_policy("default", rover))
     return [genome_of(replace(each, rules=each.rules[:rules]), rover, rules) for each in sets]
 
 

@@ -36,7 +36,7 @@ _VALIDATION_RUNS_PER_GENERATION = 20
 _FEWEST_VALIDATION_RUNS, _MOST_VALIDATION_RUNS = 30, 1200
 _VALIDATED_EVERY = 4  # generations
 _CRASH, _TRACK = 8, 4  # a crash, or failing a mere track, counts as so many other failures
-_NEARLY = 0.95
+_NEARLY = 0.8
 _RACING_RUNS = 45
 _PRUNING_RUNS = 45
 _THINNING_GENERATIONS = 40  # a shorter training has no time to measure each rule's worth
@@ -127,11 +127,11 @@ def breed(
 
 
 def _raced(base: Policy, rover: Rover, rules: int, validation: "_Validation") -> Population:
-    """The starters that suit this rover best."""
-    return min(
-        starters(rover, rules),
-        key=lambda each: validation.score(each.policy(0, base), _RACING_RUNS).harm,
-    )
+    """The first starters that chance alone could have kept from winning."""
+    sets = starters(rover, rules)
+    scores = [validation.score(each.policy(0, base), _RACING_RUNS) for each in sets]
+    least = min(scores, key=lambda score: score.harm)
+    return next(each for each, score in zip(sets, scores, strict=True) if score.is_near(least))
 
 
 class _Score(NamedTuple):
@@ -143,7 +143,7 @@ class _Score(NamedTuple):
 
     def is_near(self, other: "_Score") -> bool:
         """No worse than chance could make it."""
-        chance = math.sqrt(_TRACK * (self.harm + other.harm))
+        chance = 2 * math.sqrt(_TRACK * (self.harm + other.harm))
         return self.pass_rate >= _NEARLY * other.pass_rate and self.harm <= other.harm + chance
 
 

@@ -225,7 +225,7 @@ function showVotes(ballot, taken) {
   });
   voters.sort((a, b) => b.won - a.won || b.strength - a.strength);
   one("#matched").replaceChildren(...voters.map(({ item }) => item));
-  if (!voters.length) one("#matched").textContent = `None, so ${data.no_match}.`;
+  if (!voters.length) one("#matched").textContent = taken !== null ? `None, so ${data.no_match}.` : "None.";
 }
 
 function pause() {
