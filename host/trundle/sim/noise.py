@@ -74,9 +74,8 @@ def set_down(setup: Setup, noise: Noise, radius_m: float) -> Pose:
     if setup.errand:
         most = np.array([noise.set_down_m, noise.set_down_m, noise.set_down_deg])
         for pose in np.random.default_rng(setup.seed).uniform(-most, most, (20, 3)) + setup.start:
-            if any(
-                shapely.contains_xy(part, *pose[:2]) for part in setup.ground.reach(radius_m + 0.01)
-            ):
+            # Not `contains_xy`, which indexes the shape, and so crashes if two threads share it.
+            if any(map(shapely.Point(pose[:2]).within, setup.ground.reach(radius_m + 0.01))):
                 return Pose(*pose.tolist())
     return setup.start
 
