@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import board, driving, errands, evolving, floors, host, lab
+from benchmarks import board, driving, errands, evolving, floors, host, lab, release
 
 SPEED = (
     host.simulator,
@@ -12,6 +12,7 @@ SPEED = (
     host.large_map,
     host.scaling,
     host.start_up,
+    release.beside_release,
     lab.saving,
     lab.ranking,
     board.instructions,
