@@ -38,7 +38,7 @@ try:
     from gymnasium.vector import AutoresetMode, VectorEnv
     from gymnasium.vector.utils import batch_space
 except ImportError:
-    raise ImportError("trundle.gym needs Gymnasium: pip install 'trundle[gym]'") from None
+    raise ImportError("trundle.gym needs Gymnasium: pip install gymnasium") from None
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]

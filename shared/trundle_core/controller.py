@@ -19,7 +19,6 @@ from typing import Any
 from . import (
     actions,
     beams,
-    course,
     errand,
     footprints,
     fsl,
@@ -45,6 +44,7 @@ from . import (
     speed,
     stuck,
     tour,
+    tow,
     trail,
     values,
 )
@@ -53,7 +53,6 @@ from .native import hot, inline, jit, words
 from .parts import (
     ACTION,
     AIMED,
-    COURSE,
     DECISIONS,
     ENDED,
     FAILURES,
@@ -74,6 +73,7 @@ from .parts import (
     STATUS,
     STATUS_WORDS,
     TOUR,
+    TOW,
     WAITING,
     WATCH,
     WAY_BACK,
@@ -98,7 +98,7 @@ def create(setup: dict[str, Any]) -> Brain:
         stuck.create(),
         speed.create(**setup["speed"]),
         recall.create(**setup["recall"]),
-        course.create(),
+        tow.create(),
         footprints.create(),
         rules,
         trail.create(),
@@ -143,7 +143,7 @@ def resume(brain: Brain) -> None:
     motion.begin(brain[MOTION], actions.STOP)
     reflex.reset(brain[REFLEX])
     recall.reset(brain[MARKS])
-    course.reset(brain[COURSE], brain[POSE])
+    tow.reset(brain[TOW], brain[POSE])
     lcs.reset(brain[RULES])
     gyro.reset(brain[GYRO])
     stuck.reset(brain[WATCH])
@@ -156,7 +156,7 @@ def set_down(brain: Brain, x_mm: int, y_mm: int, heading: int) -> None:
     odometry.place(brain[POSE], x_mm, y_mm, heading)
     retrace.reset(brain[WAY_BACK])
     recall.reset(brain[MARKS])
-    course.reset(brain[COURSE], brain[POSE])
+    tow.reset(brain[TOW], brain[POSE])
     goals = brain[TOUR]
     goals[tour.START_X], goals[tour.START_Y], goals[tour.START_HEADING] = x_mm, y_mm, heading
 

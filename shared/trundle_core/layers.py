@@ -2,7 +2,6 @@
 
 from . import (
     actions,
-    course,
     footprints,
     lcs,
     lcs_credit,
@@ -13,13 +12,13 @@ from . import (
     retrace,
     sensing,
     stuck,
+    tow,
 )
 from .declare import Brain, const
 from .native import hot, jit
 from .parts import (
     ACTION,
     AIMED,
-    COURSE,
     DECISIONS,
     ENDED,
     FAILURES,
@@ -35,6 +34,7 @@ from .parts import (
     SENSES,
     STALLED,
     STATUS,
+    TOW,
     WATCH,
     WAY_BACK,
 )
@@ -89,9 +89,9 @@ def _follow_rules(brain: Brain, action: int) -> None:
     prints, pose = brain[FOOTPRINTS], brain[POSE]
     if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
         footprints.tread(prints, pose, action)
-        towed = brain[COURSE]
-        length_mm = plane.hypotenuse(course.east_mm(towed, pose), course.north_mm(towed, pose))
-        side = course.turn(towed, pose, length_mm, sensing.leftward_mm(brain[SENSES]))
+        towed = brain[TOW]
+        length_mm = plane.hypotenuse(tow.east_mm(towed, pose), tow.north_mm(towed, pose))
+        side = tow.turn(towed, pose, length_mm, sensing.leftward_mm(brain[SENSES]))
         if side:
             action = actions.LEFT60 if side > 0 else actions.RIGHT60
         elif not brain[RULES][lcs.MATCHED]:

@@ -12,7 +12,6 @@ from trundle.rover import load_rover
 from trundle_core import (
     actions,
     controller,
-    course,
     gyro,
     odometry,
     parts,
@@ -21,6 +20,7 @@ from trundle_core import (
     rng,
     sensing,
     stuck,
+    tow,
 )
 
 
@@ -193,11 +193,11 @@ def test_rules_may_not_turn_straight_back_toward_what_the_reflex_spun_from():
 @pytest.mark.parametrize(("onward_m", "looks"), [(5, False), (15, True)])
 @pytest.mark.parametrize(("turn_deg", "back"), [(110, False), (175, True)])
 def test_a_second_look_follows_turning_back_after_a_long_way(onward_m, looks, turn_deg, back):
-    pose, towed, turns = started()[parts.POSE], course.create(), []
-    course.reset(towed, pose)
+    pose, towed, turns = started()[parts.POSE], tow.create(), []
+    tow.reset(towed, pose)
     for step in range(onward_m * 33 + 66):
         way = math.radians(turn_deg) * (step >= onward_m * 33)
         odometry.shift(pose, round(30 * math.cos(way)), round(30 * math.sin(way)), 0)
-        length_mm = plane.hypotenuse(course.east_mm(towed, pose), course.north_mm(towed, pose))
-        turns.append(course.turn(towed, pose, length_mm, -1))
+        length_mm = plane.hypotenuse(tow.east_mm(towed, pose), tow.north_mm(towed, pose))
+        turns.append(tow.turn(towed, pose, length_mm, -1))
     assert sum(turns) == -3 * (looks and back)

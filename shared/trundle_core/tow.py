@@ -32,41 +32,41 @@ def create() -> ptr32:
 
 
 @micropython.viper
-def reset(course: ptr32, pose: ptr32) -> int:
-    course[_X_MM] = odometry.x_mm(pose)
-    course[_Y_MM] = odometry.y_mm(pose)
+def reset(tow: ptr32, pose: ptr32) -> int:
+    tow[_X_MM] = odometry.x_mm(pose)
+    tow[_Y_MM] = odometry.y_mm(pose)
     for at in range(_AWAY, _END):
-        course[at] = 0
+        tow[at] = 0
     return 0
 
 
 @inline
-def east_mm(course: ptr32, pose: ptr32) -> int:
+def east_mm(tow: ptr32, pose: ptr32) -> int:
     """From the rover to the point."""
-    return course[_X_MM] - odometry.x_mm(pose)
+    return tow[_X_MM] - odometry.x_mm(pose)
 
 
 @inline
-def north_mm(course: ptr32, pose: ptr32) -> int:
-    return course[_Y_MM] - odometry.y_mm(pose)
+def north_mm(tow: ptr32, pose: ptr32) -> int:
+    return tow[_Y_MM] - odometry.y_mm(pose)
 
 
 @micropython.viper
-def turn(course: ptr32, pose: ptr32, length_mm: int, leftward_mm: int) -> int:
+def turn(tow: ptr32, pose: ptr32, length_mm: int, leftward_mm: int) -> int:
     """At a decision, given the distance to the point: 0, or while it turns round again, 1 for
     left or -1 for right."""
     if length_mm > _STRING_MM:
-        course[_X_MM] = odometry.x_mm(pose) + east_mm(course, pose) * _STRING_MM // length_mm
-        course[_Y_MM] = odometry.y_mm(pose) + north_mm(course, pose) * _STRING_MM // length_mm
+        tow[_X_MM] = odometry.x_mm(pose) + east_mm(tow, pose) * _STRING_MM // length_mm
+        tow[_Y_MM] = odometry.y_mm(pose) + north_mm(tow, pose) * _STRING_MM // length_mm
     if length_mm > _AWAY_MM:
-        course[_AWAY] = 1
-    saved = course[_SAVED] + 1
-    if length_mm < _NEAR_MM and course[_AWAY]:
-        course[_AWAY] = 0
+        tow[_AWAY] = 1
+    saved = tow[_SAVED] + 1
+    if length_mm < _NEAR_MM and tow[_AWAY]:
+        tow[_AWAY] = 0
         saved -= _PRICE
         if saved >= 0:
-            course[_OWED] = _TURNS if leftward_mm > 0 else -_TURNS
-    course[_SAVED] = clamp(saved, 0, _MOST_SAVED)
-    side = int(course[_OWED] > 0) - int(course[_OWED] < 0)
-    course[_OWED] = course[_OWED] - side
+            tow[_OWED] = _TURNS if leftward_mm > 0 else -_TURNS
+    tow[_SAVED] = clamp(saved, 0, _MOST_SAVED)
+    side = int(tow[_OWED] > 0) - int(tow[_OWED] < 0)
+    tow[_OWED] = tow[_OWED] - side
     return side
