@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -37,6 +38,8 @@ _FEWEST_VALIDATION_RUNS, _MOST_VALIDATION_RUNS = 30, 1200
 _VALIDATED_EVERY = 4  # generations
 _CRASH, _TRACK = 8, 4  # a crash, or failing a mere track, counts as so many other failures
 _NEARLY = 0.8
+_WELL_AHEAD = 0.1  # in pass rate
+_FRESH = Policy(curious=True)
 _RACING_RUNS = 45
 _PRUNING_RUNS = 45
 _THINNING_GENERATIONS = 40  # a shorter training has no time to measure each rule's worth
@@ -49,6 +52,7 @@ class Training:
     history: list[Generation]
     interrupted: bool = False
     verdict: Verdict | None = None  # on what was bred, beside the policy that it began from
+    afresh: bool = False  # nothing came of those rules, so it was bred from the starters
 
 
 def train(
@@ -67,19 +71,34 @@ def train(
 
     The same seed gives the same policy on any number of cores. After the first generation,
     KeyboardInterrupt ends the training early with the best policy so far.
-    `start_from` is given back unless what is bred from it scores better.
+    `start_from` is given back unless something is bred that scores better: from it, or failing
+    that from the starters, if they are well ahead of it.
     """
-    rover, base = rover or load_rover(), start_from or Policy(curious=True)
+    rover, base = rover or load_rover(), start_from or _FRESH
     if not 2 <= rules <= MAX_RULES or generations < 1:
         raise InputError(f"training takes 2 to {MAX_RULES} rules, and 1 generation or more")
-    bred = breed(grounds, base, rover, generations, rules, seed, jobs, on_generation, noise)
+    how = rover, generations, rules, seed, jobs, on_generation, noise
+    bred = breed(grounds, base, *how)
     if start_from is None:
         return bred
-    with interrupts.deferred(swallow=True):
-        verdict = Exam(rover, grounds, seed=seed, jobs=jobs, noise=noise).compare(
-            start_from, bred.policy
-        )
-    return replace(bred, policy=bred.policy if verdict.better else start_from, verdict=verdict)
+    exam = Exam(rover, grounds, seed=seed, jobs=jobs, noise=noise)
+
+    def judged(bred: Training) -> Training:
+        with interrupts.deferred(swallow=True):
+            verdict = exam.compare(base, bred.policy)
+        return replace(bred, policy=bred.policy if verdict.better else base, verdict=verdict)
+
+    bred = judged(bred)
+    if bred.policy == base and base.rules and not bred.interrupted:
+        with suppress(KeyboardInterrupt):
+            validation = _Validation(
+                grounds, generations, seed, rover=rover, noise=noise, jobs=jobs
+            )
+            first = _raced(_FRESH, rover, rules, validation).policy(0, _FRESH)
+            if validation.score(first).pass_rate > validation.score(base).pass_rate + _WELL_AHEAD:
+                other = judged(breed(grounds, replace(base, rules=(), curious=True), *how))
+                bred = bred if other.policy == base else replace(other, afresh=True)
+    return bred
 
 
 def breed(

@@ -38,6 +38,12 @@ def test_poor_rules_end_better_than_they_began_and_the_curve_shows_it():
     assert after.passed > before.passed
 
 
+def test_rules_that_no_small_change_helps_give_way_to_the_starters():
+    six = load_policy(CASES / "six-rules.toml")
+    training = train(start_from=six, generations=4, seed=0)
+    assert (training.afresh, training.verdict.better, training.policy.curious) == (True,) * 3
+
+
 def test_the_consensus_has_what_most_have_and_no_ones_mutation():
     first = Population.of(load_policy("default"), 24, load_rover())
     mutants = first.offspring(200, 1, np.random.default_rng(0))

@@ -72,7 +72,10 @@ def command(
     tried_on = " ".join(grounds or ["track:1-200", "room:1-200", "home:1-50"])
     verdict, beside_start = training.verdict, []
     if verdict and verdict.better:
-        beside_start = [f"It is better than {start_from}: {verdict.scores}."]
+        afresh = f"Nothing came of {start_from}'s rules, so these were bred from the starters. "
+        beside_start = [
+            f"{afresh * training.afresh}It is better than {start_from}: {verdict.scores}."
+        ]
     elif verdict:
         beside_start = [
             f"Nothing better than {start_from} was found, so those are its rules. "
@@ -87,6 +90,7 @@ def command(
             **sources("train", out, rover=rover, scale=scale, grounds=grounds or ()),
             "rules": count,
             "improved": verdict and verdict.better,
+            "afresh": training.afresh,
             "interrupted": training.interrupted,
             "generations": [generation._asdict() for generation in training.history],
         },
