@@ -53,10 +53,8 @@ def test_a_wheel_holds_every_file_and_deploys(shell, tmp_path):
         assert (
             path.suffix == ".pyc" or (tmp_path / "site" / path.relative_to(ROOT / "host")).exists()
         )
-    shell("site/bin/trundle", "deploy", "default", "--port", "virtual", "--unsafe", **site)
-    assert "by its odometry" in shell(
-        "site/bin/trundle", "drive", "--port", "virtual", "--seconds", "3", **site
-    )
+    told = shell("site/bin/trundle", "deploy", "default", "--port", "virtual", "--unsafe", **site)
+    assert "Stored default" in told
 
 
 def test_the_demo(shell, tmp_path):

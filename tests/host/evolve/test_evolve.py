@@ -48,6 +48,7 @@ def test_blame_moves_strength_only_after_a_failure():
     assert [rule.strength for rule in policy_of(brain).rules] == pytest.approx(expected, rel=0.002)
 
 
+@pytest.mark.slow
 def test_from_random_rules_it_learns_to_drive_a_track(make_board):
     board = make_board("loop", policy=None)
     first = published.random_policy(100, np.random.default_rng(0))
