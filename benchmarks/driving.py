@@ -1,6 +1,7 @@
 """How well trained policies drive, on grounds and seeds that no training or tuning has seen."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -69,18 +70,18 @@ def rovers() -> Iterator[str]:
 
 
 def each_rule() -> Iterator[str]:
-    policy, grounds = (
-        load_policy("default"),
-        load_grounds(["track:1-300", "room:1-300", "home:1-200"]) + load_grounds(HOMES) * 70,
-    )
+    policy = load_policy("default")
+    generated = load_grounds(["track:1-250", "room:1-250", "home:1-150"])
     policies = {
         f"without rule {at + 1}": replace(policy, rules=policy.rules[:at] + policy.rules[at + 1 :])
         for at in range(len(policy.rules))
     }
-    ranking = compare({"whole": policy, **policies}, grounds, runs=4)
-    whole = next(each.runs for each in ranking if each.policy == "whole")
-    for each in ranking:
-        yield f"{each.policy}: {described(each.runs)}; loses {lead(whole, each.runs)}"
+    driven: dict[str, list[Run]] = defaultdict(list)
+    for grounds, runs in ((generated, 4), (load_grounds(HOMES), 300)):
+        for each in compare({"whole": policy, **policies}, grounds, runs=runs):
+            driven[each.policy] += each.runs
+    for name in ("whole", *policies):
+        yield f"{name}: {described(driven[name])}; loses {lead(driven['whole'], driven[name])}"
 
 
 def seeds() -> Iterator[str]:
