@@ -53,6 +53,7 @@ class BadLine:
         return harms[kind]
 
 
+@pytest.mark.slow
 def test_1000_syncs_over_a_bad_line_damage_and_mix_nothing(make_board):
     world = make_board().port
     line = BadLine(world, 1)

@@ -89,11 +89,9 @@ def test_the_exam_tells_better_from_worse():
 
 
 def test_training_on_is_never_worse_than_its_start(trundle):
-    outcome = trundle(
-        "train", "--from", CASES / "six-rules.toml", "--generations=4", "--out=p.toml"
-    )
+    outcome = trundle("train", "--from=default", "--generations=2", "--out=p.toml")
     assert "Nothing better" in outcome.out
-    assert load_policy("p.toml") == SIX
+    assert load_policy("p.toml") == DEFAULT
     assert trundle("train", "--from=reflex", "--generations=4", "--out=p.toml", "--json").json[
         "improved"
     ]

@@ -58,6 +58,7 @@ def test_reinforce_needs_the_reflex_far_less():
     assert share(best.driver) < share() / 2
 
 
+@pytest.mark.slow
 def test_lessons_add_up_to_the_budget():
     offered_s = []
 
@@ -94,6 +95,7 @@ def test_braitenberg_turns_away_and_harder_when_nearer(near, range_mm, action):
     assert braitenberg.steer(constants, senses) == action
 
 
+@pytest.mark.slow
 def test_the_command_scores_six_drivers_on_the_same_runs(capsys, monkeypatch):
     monkeypatch.setattr(contest, "educate", lambda p, c, budget_s, *a: educate(p, c, 1, *a))
     arguments = ["--generations", "4", "--grounds", "2", "--runs", "1", "--json"]

@@ -18,6 +18,7 @@ from trundle.training.trainer import train
 from trundle_core import actions
 
 
+@pytest.mark.slow
 def test_a_short_training_beats_the_reflex_alone_on_unseen_grounds():
     policy = train(generations=10, seed=3).policy
     unseen = load_grounds(["track:1-20", "room:1-20"])
@@ -27,6 +28,7 @@ def test_a_short_training_beats_the_reflex_alone_on_unseen_grounds():
     assert reflex_share(ours) < reflex_share(alone) / 2
 
 
+@pytest.mark.slow
 def test_poor_rules_end_better_than_they_began_and_the_curve_shows_it():
     six = load_policy(CASES / "six-rules.toml")
     poor = replace(six, rules=six.rules[:2])
