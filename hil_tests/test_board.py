@@ -7,10 +7,11 @@ import pytest
 
 from benchmarks.workloads import by_the_paper, random_rules
 from tests.support.watching import last_run, seconds_until_off, set_going
-from trundle.grounds import load_ground
+from trundle.grounds import Pose, load_ground
 from trundle.link.orders import Order
 from trundle.link.rehearsal import Rehearsal, verify
 from trundle.policy import Policy, policy_text
+from trundle.virtual.board import VirtualBoard
 from trundle.virtual.standins import bus
 from trundle.workshop.doctor import examine
 from trundle_core import actions, parts, sensing
@@ -82,6 +83,8 @@ def test_each_wheel_holds_its_speed(rover_board):
     rover = rover_board.rover()
     if rover.cliffs:
         pytest.skip("with no floor under its cliff sensors, it will not drive")
+    if isinstance(rover_board.port, VirtualBoard):  # an earlier test may have left it by a wall
+        rover_board.port.circuit.place(Pose(1, 2, 0), 0, load_ground("empty"))
     rover_board.try_out(Policy())
     before = rover_board.sense().counts
     trace = rover_board.drive(Order(4, trial=True)).trace()
