@@ -14,7 +14,7 @@ import mpy_cross
 import trundle
 import trundle_core
 from trundle.deploy.meter import metered
-from trundle.deploy.rewriter import HOST_ONLY, rewrite, with_numbers_for_names
+from trundle.deploy.rewriter import HOST_ONLY, rewrite, without_parameter_names, without_private_names
 from trundle.errors import BoardError
 from trundle.files import Table, Version
 from trundle.rover import Rover
@@ -101,9 +101,9 @@ def compiled_modules(march: str | None, virtual: bool = False) -> dict[str, byte
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "module.py"), Path(scratch, "module.mpy")
         for name, text in rewrite(sources, viper=bool(march), wide=march == "x64").items():
-            # To save heap, paths are left out, and in the core names and line numbers too.
+            # To save heap, paths are left out, and in the core line numbers too.
             in_core = name.startswith("trundle_core")
-            lean = with_numbers_for_names(text) if in_core else text
+            lean = without_private_names(without_parameter_names(text) if in_core else text)
             source.write_text(metered(lean) if virtual else lean, "utf-8")
             options = ["-o", str(target), *([f"-march={march}"] if march else [])]
             options += ["-s", Path(name).stem, "-O3"] if in_core else ["-s", Path(name).name]

@@ -20,7 +20,7 @@ from trundle.deploy.bundle import (
 from trundle.deploy.guard import check_pair, guard
 from trundle.deploy.identity import check_name, identities, next_identity
 from trundle.deploy.releases import OLDEST_RELEASE, download_advice
-from trundle.deploy.remote import Survey, mpremote, survey
+from trundle.deploy.remote import Survey, mpremote, survey, writing_scripts
 from trundle.errors import BoardError, InputError
 from trundle.link.board import Board
 from trundle.link.channel import Channel
@@ -169,9 +169,10 @@ def _install(
     wanted |= drafts
     commands = [["exec", f"prepare({folders}, {stale}, {copies})"]]
     with tempfile.TemporaryDirectory() as scratch:
-        for number, path in enumerate([*(f"/{spare}/{name}" for name in sent), *drafts]):
-            Path(scratch, str(number)).write_bytes(wanted[path])
-            commands.append(["cp", "--force", str(number), f":{path}"])
+        files = {path: wanted[path] for path in (*(f"/{spare}/{name}" for name in sent), *drafts)}
+        for number, script in enumerate(writing_scripts(files)):
+            Path(scratch, str(number)).write_text(script, "utf-8")
+            commands.append(["run", str(number)])
         checks = {path: fingerprint(data) for path, data in wanted.items()}
         mpremote(port, *commands, ["exec", f"commit({checks}, {switched})"], folder=Path(scratch))
     return sent, saved

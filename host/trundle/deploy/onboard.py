@@ -2,10 +2,12 @@
 
 import binascii
 import hashlib
+import io
 import json
 import os
 import sys
 
+import deflate
 import machine
 
 _DIRECTORY = 0x4000
@@ -62,6 +64,11 @@ def prepare(folders: "list[str]", stale: "list[str]", copies: "dict[str, str]") 
         with open(source, "rb") as old, open(target, "wb") as new:
             while chunk := old.read(_CHUNK_BYTES):
                 new.write(chunk)
+
+
+def put(path: str, mode: str, packed: bytes) -> None:
+    with open(path, mode) as file:
+        file.write(deflate.DeflateIO(io.BytesIO(binascii.a2b_base64(packed))).read())
 
 
 def commit(fingerprints: "dict[str, str]", starters: "list[str]") -> None:

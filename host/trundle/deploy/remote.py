@@ -5,6 +5,8 @@ import json
 import re
 import subprocess
 import sys
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from trundle_core.protocol import PLAN_FILE, PROGRAM_FILE
 
 _ONBOARD = Path(__file__).with_name("onboard.py")
 _PATIENCE_S = 300
+_WINDOW_BITS = 12
+_PIECE_BYTES = 1 << _WINDOW_BITS  # a board must hold a few in its heap at once
 WANTED = [
     IDENTITY,
     "/boot.py",
@@ -93,6 +97,19 @@ def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> st
     raise NoMicroPython(
         f"{port.name}: MicroPython does not answer; if it has none, run `trundle flash`"
     )
+
+
+def writing_scripts(files: dict[str, bytes]) -> Iterator[str]:
+    """For `run`. mpremote's own `cp` would put four times the bytes on the line."""
+    script = ""
+    for path, data in files.items():
+        for at in range(0, len(data) or 1, _PIECE_BYTES):
+            packed = zlib.compress(data[at : at + _PIECE_BYTES], 9, _WINDOW_BITS)
+            script += f"put({path!r}, {'ab' if at else 'wb'!r}, {base64.b64encode(packed)!r})\n"
+            if len(script) > _PIECE_BYTES:
+                yield script
+                script = ""
+    yield script + "pass"
 
 
 def survey(port: Port, everything: bool = False) -> Survey:

@@ -7,6 +7,7 @@ used, and the names and all that only the host needs are dropped. Line numbers s
 
 import ast
 import importlib
+import re
 from copy import deepcopy
 from itertools import accumulate
 from pathlib import PurePosixPath
@@ -62,28 +63,36 @@ def edited(text: str, edits: list[tuple[Any, str]]) -> str:
     return data.decode()
 
 
-def with_numbers_for_names(text: str) -> str:
-    """MicroPython keeps the name of each parameter and private function on the heap.
+def without_private_names(text: str) -> str:
+    """MicroPython keeps each different name on the heap, so all modules share a few numbered ones.
 
-    Only `create` is called by keyword. Viper functions keep their names, for the benchmarks.
+    Viper functions keep their names, for the benchmarks.
     """
-    functions = [each for each in ast.parse(text).body if isinstance(each, ast.FunctionDef)]
-    private = (each.name for each in functions if each.name[0] == "_" and not each.decorator_list)
-    shared = {name: f"_f{number}" for number, name in enumerate(private)}
-    edits: list[tuple[Any, str]] = []
-    for function in functions:
-        parameters = function.args.args * (function.name != "create")
-        names = shared | {each.arg: f"_{number}" for number, each in enumerate(parameters)}
-        for node in ast.walk(function):
-            if isinstance(node, ast.arg) and node.arg in names:
-                node.arg = names[node.arg]
-                edits.append((node, ast.unparse(node)))
-            elif isinstance(node, ast.Name) and node.id in names:
-                edits.append((node, names[node.id]))
-    text = edited(text, edits)
-    for name, number in shared.items():
-        text = text.replace(f"def {name}(", f"def {number}(")
+    names, letter = [], "f"
+    for node in ast.walk(ast.parse(text)):
+        match node:
+            case ast.FunctionDef(name, decorator_list=[]) | ast.Attribute(_, name, ast.Store()):
+                names += re.findall(r"^_[a-z]\w*", name)
+            case ast.ClassDef(bases=[_, *_]):
+                letter = "g"  # apart from its base's
+    for number, name in enumerate(dict.fromkeys(names)):
+        text = re.sub(rf"\b{name}\b", f"_{letter}{number}", text)
     return text
+
+
+def without_parameter_names(text: str) -> str:
+    """The same for the core's parameters. Only its `create` is called by keyword."""
+    edits: list[tuple[Any, str]] = []
+    for function in ast.parse(text).body:
+        if isinstance(function, ast.FunctionDef) and function.name != "create":
+            names = {each.arg: f"_{number}" for number, each in enumerate(function.args.args)}
+            for node in ast.walk(function):
+                if isinstance(node, ast.arg) and node.arg in names:
+                    node.arg = names[node.arg]
+                    edits.append((node, ast.unparse(node)))
+                elif isinstance(node, ast.Name) and node.id in names:
+                    edits.append((node, names[node.id]))
+    return edited(text, edits)
 
 
 class _Rewriter(ast.NodeTransformer):
