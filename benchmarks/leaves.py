@@ -79,7 +79,6 @@ def record_calls(
     package.__path__ = trundle_core.__path__
     vars(native).update(
         jit=bytecode,
-        hot=bytecode,
         micropython=SimpleNamespace(viper=viper),
         inline=lambda function: function,
         octets=bytearray,

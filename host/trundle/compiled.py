@@ -9,10 +9,7 @@ from trundle_core.native import Compiler, primitive
 Record = Any
 
 # Reassociation is left out, so that sums come out as written.
-_OPTIONS = {"fastmath": {"nnan", "ninf", "nsz", "arcp", "contract"}}
-
-compiled = Compiler(Path(__file__).parent, **_OPTIONS)
-inlined = Compiler(Path(__file__).parent, forceinline=True, **_OPTIONS)
+compiled = Compiler(Path(__file__).parent, fastmath={"nnan", "ninf", "nsz", "arcp", "contract"})
 
 
 @primitive

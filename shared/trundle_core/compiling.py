@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, wraps
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,18 +14,24 @@ import numba
 import platformdirs
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.extending import lower_builtin, overload, type_callable
+from numba.core.compiler import Compiler, Flags, compile_extra
+from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
-# numba's passes for what our code does not use, such as unrolling and whole-array arithmetic.
-_NEEDLESS = {
-    "NopythonRewrites",
-    "LiteralPropagationSubPipelinePass",
-    "LiteralUnroll",
-    "MakeFunctionToJitFunction",
-    "InlineInlinables",
-    "FindLiterallyCalls",
-    "DumpParforDiagnostics",
+# numba's other passes are for what our code does not use, such as closures and `with`.
+_PASSES = {
+    "TranslateByteCode",
+    "FixupArgs",
+    "IRProcessing",
+    "GenericRewrites",
+    "ReconstructSSA",
+    "NopythonTypeInference",
+    "PreLowerStripPhis",
+    "AnnotateTypes",
+    "NativeLowering",
+    "NoPythonBackend",
 }
 
 _lock = threading.Lock()
@@ -60,39 +66,72 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-class _Draft(JITCodeLibrary):  # type: ignore[misc]
-    """A function that only other compiled code calls, so it needs no machine code of its own."""
-
+class _Library(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, _module: Any) -> None:
         pass
 
-    def _optimize_final_module(self) -> None:
-        pass
 
-    def _finalize_final_module(self) -> None:
+class _Draft(_Library):
+    """A function that only other compiled code calls, so it needs no machine code of its own."""
+
+    def finalize(self) -> None:
         self._finalized = True
 
 
-class _Plain(Compiler):  # type: ignore[misc]
+class _Whole(_Library):
+    """A function that Python calls, with all that it calls in turn, optimised together and once."""
+
+    def add_linking_library(self, library: Any) -> None:
+        if library not in self._linking_libraries:
+            super().add_linking_library(library)
+            for further in library._linking_libraries * isinstance(library, _Draft):
+                self.add_linking_library(further)
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"  # so that what is called from one place is inlined
+        # The higher levels take longer, and make our code no quicker.
+        passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
+        passes.run(self._final_module, builder)
+
+
+class _Remembering:
+    """numba's typing context, which would try dozens of templates again at each `+`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(cpu_target.typing_context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, named: Any) -> Any:
+        return _signature(function, tuple(arguments), tuple(dict(named).items()))
+
+
+@cache
+def _signature(function: Any, arguments: Any, named: Any) -> Any:
+    return cpu_target.typing_context.resolve_function_type(function, arguments, dict(named))
+
+
+class _Drafting(Compiler):  # type: ignore[misc]
+    library: type[_Library] = _Draft
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.typingctx = _Remembering()
+        self.state.library = self.library(self.state.targetctx.codegen(), "trundle")
+
     def define_pipelines(self) -> list[Any]:
         (passes,) = super().define_pipelines()
-        passes.passes = [each for each in passes.passes if each[0].__name__ not in _NEEDLESS]
+        passes.passes = [each for each in passes.passes if each[0].__name__ in _PASSES]
         passes.finalize()
         return [passes]
 
 
-class _Drafting(_Plain):
+class _Finishing(_Drafting):
+    library = _Whole
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        state = self.state
-        state.library = _Draft(state.targetctx.codegen(), "draft")
-        # numba tells functions apart by their entries from Python, for which any built-in will do.
-        state.targetctx = state.targetctx.subtarget(get_executable=lambda *_: [None].append)
-
-
-class _Finishing(_Plain):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+        self.state.library.enable_object_caching()
         self.state.flags.noalias = True  # no array that we pass overlaps another
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
@@ -132,14 +171,41 @@ def entry_to(
 def _announce(
     name: Callable[..., Any], function: Callable[..., Any], options: dict[str, Any]
 ) -> None:
-    if options:
-        drafted = {**options, "pipeline_class": _Drafting}
-        overload(name, jit_options=drafted, strict=False)(lambda *_: function)
-        return
-    type_callable(name)(lambda _: wraps(function)(lambda *kinds: function(*kinds)[0]))
+    """Teach numba to call `name`. With no options, `function` is a primitive's generator."""
+    typed = cache(partial(_drafted, function, options) if options else function)
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        key = name
+
+        def generic(self, given: Any, _named: Any) -> Any:
+            kinds = tuple(map(_widened, given))
+            return typed(*kinds)[0](*kinds)
+
+    infer_global(name, numba.types.Function(Template))
     lower_builtin(name, numba.types.VarArg(numba.types.Any))(
-        lambda *given: function(*given[2].args)[1](*given)
+        lambda *given: typed(*given[2].args)[1](*given)
     )
+
+
+def _widened(kind: Any) -> Any:
+    """Or a function would be compiled again for each constant and width that it is given."""
+    kind = numba.types.unliteral(kind)
+    return numba.int64 if isinstance(kind, numba.types.Integer) and kind.signed else kind
+
+
+def _drafted(function: Callable[..., Any], options: dict[str, Any], *kinds: Any) -> Any:
+    """What it returns, and how to call it."""
+    flags = cpu_target.options.parse_as_flags(Flags(), {**options, "no_cpython_wrapper": True})
+    flags.no_compile = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    with ConfigStack().enter(flags):
+        draft = compile_extra(*contexts, function, kinds, None, flags, {}, pipeline_class=_Drafting)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        context.add_linking_libs([draft.library])
+        return context.call_internal(builder, draft.fndesc, signature, given)
+
+    return draft.signature.return_type, generate
 
 
 @cache

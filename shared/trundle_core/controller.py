@@ -49,7 +49,7 @@ from . import (
     values,
 )
 from .declare import Brain
-from .native import hot, inline, jit, words
+from .native import inline, jit, words
 from .parts import (
     ACTION,
     AIMED,
@@ -205,7 +205,7 @@ def repeat(brain: Brain, seed: int) -> None:
         aim(brain, goals[tour.RADIUS_MM], goals[tour.MAX_DECISIONS])
 
 
-@hot
+@jit
 def observe(brain: Brain, left_counts: int, right_counts: int, rate: int, cliffs: int) -> bool:
     """End a slot, and return whether to decide now.
 
@@ -243,7 +243,7 @@ def observe(brain: Brain, left_counts: int, right_counts: int, rate: int, cliffs
     return True
 
 
-@hot
+@jit
 def _heed_gyro(brain: Brain, rate: int, turned: int) -> int:
     """Correct the heading, and return the turn to steer by.
 
@@ -266,7 +266,7 @@ def regulate(brain: Brain) -> None:
         brain[STATUS][STALLED] = 1
 
 
-@hot
+@jit
 def decide(brain: Brain) -> None:
     """Begin the next action. The status array then tells which, and who chose it."""
     if brain[STATUS][ON_PLAN]:
@@ -277,7 +277,7 @@ def decide(brain: Brain) -> None:
         roam(brain)
 
 
-@hot
+@jit
 def roam(brain: Brain) -> None:
     """`decide` with no goal and no plan. A host that calls only this compiles far less."""
     if not layers.reflex_acts(brain, 0):
@@ -293,7 +293,7 @@ def obey(brain: Brain, action: int) -> None:
         layers.steer(brain, action, actions.TUTOR)
 
 
-@hot
+@jit
 def think(brain: Brain) -> None:
     """The slow work on a plan. It comes last in a slot, so that the motors never wait for it."""
     if brain[STATUS][ON_PLAN] and not brain[STATUS][ENDED]:
@@ -306,11 +306,11 @@ def decision(brain: Brain) -> int:
     return actions.decision(brain[STATUS][LAYER], brain[STATUS][ACTION], brain[STATUS][REASON])
 
 
-@hot
+@jit
 def left_mm_s(brain: Brain) -> int:
     return motion.forward_mm_s(brain[MOTION]) - motion.swing_mm_s(brain[MOTION])
 
 
-@hot
+@jit
 def right_mm_s(brain: Brain) -> int:
     return motion.forward_mm_s(brain[MOTION]) + motion.swing_mm_s(brain[MOTION])

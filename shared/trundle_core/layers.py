@@ -15,7 +15,7 @@ from . import (
     tow,
 )
 from .declare import Brain, const
-from .native import hot, jit
+from .native import jit
 from .parts import (
     ACTION,
     AIMED,
@@ -44,7 +44,7 @@ LCS_BELOW_MM = const(70)  # with a goal, the LCS drives only while something is 
 _COUNTER_MASK = const((1 << 29) - 1)
 
 
-@hot
+@jit
 def reflex_acts(brain: Brain, side: int) -> bool:
     status, senses = brain[STATUS], brain[SENSES]
     driven = 0 if status[ACTION] == actions.STOP else brain[MOTION][motion.SLOTS]
@@ -68,7 +68,7 @@ def reflex_acts(brain: Brain, side: int) -> bool:
     return True
 
 
-@hot
+@jit
 def lcs_acts(brain: Brain) -> None:
     if not brain[STATUS][LEARNING] & LEARN_LCS:
         lcs_votes(brain)
@@ -78,13 +78,13 @@ def lcs_acts(brain: Brain) -> None:
     _follow_rules(brain, lcs_learning.explore(brain[RULES], brain[RANDOM], state, r, testable))
 
 
-@hot
+@jit
 def lcs_votes(brain: Brain) -> None:
     """Without learning."""
     _follow_rules(brain, lcs.choose(brain[RULES], brain[SENSES][sensing.STATE]))
 
 
-@hot
+@jit
 def _follow_rules(brain: Brain, action: int) -> None:
     prints, pose = brain[FOOTPRINTS], brain[POSE]
     if prints[footprints.CURIOUS] and not brain[STATUS][AIMED]:
@@ -99,7 +99,7 @@ def _follow_rules(brain: Brain, action: int) -> None:
     steer(brain, action, actions.LCS)
 
 
-@hot
+@jit
 def steer(brain: Brain, action: int, layer: int) -> None:
     if reflex.forbids(brain[REFLEX], action):
         overrule(brain, brain[REFLEX][reflex.SPIN], actions.REFLEX)
@@ -114,13 +114,13 @@ def fsl_acts(brain: Brain, action: int) -> None:
     overrule(brain, action, actions.FSL)
 
 
-@hot
+@jit
 def overrule(brain: Brain, action: int, layer: int) -> None:
     lcs.end_cycle(brain[RULES])
     _begin(brain, action, layer)
 
 
-@hot
+@jit
 def _begin(brain: Brain, action: int, layer: int) -> None:
     status = brain[STATUS]
     status[ACTION] = action

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Sequence
 from . import fixed
 from .actions import AHEAD, RULE_ACTIONS
 from .declare import Layout, const, ptr32
-from .native import hot, inline, jit, micropython, words
+from .native import inline, jit, micropython, words
 from .settings import LCS, MAX_RULES
 
 MAX_STRENGTH = const(1000000)
@@ -190,7 +190,7 @@ def vote(rules: ptr32) -> int:
     return best
 
 
-@hot
+@jit
 def choose(rules: ptr32, state: int) -> int:
     """The greedy action, which is to go ahead if no rule matches. It learns nothing."""
     match(rules, state)

@@ -1,6 +1,6 @@
 """What the core's decorators mean on the host: numba, which is not loaded until it is needed.
 
-On a board, `@micropython.viper` is machine code, `@jit` and `@hot` are plain bytecode, and an
+On a board, `@micropython.viper` is machine code, `@jit` is plain bytecode, and an
 `@inline` function is written in where it is called. docs/architecture.md lists what each may do.
 """
 
@@ -56,18 +56,19 @@ class Compiler:
         return cast(Function, call)
 
 
+jit = Compiler()
+
+
 class _MicroPython:
-    viper = Compiler(forceinline=True)
+    viper = jit
 
 
 micropython = _MicroPython()
-jit = Compiler()
-hot = _MicroPython.viper  # `jit`, for small glue that runs every slot or decision
 
 
 def inline(function: Function) -> Function:
     """For a function of one expression. Called from Python, it is plain Python."""
-    UNANNOUNCED.append((function, function, _OPTIONS | {"forceinline": True}))
+    UNANNOUNCED.append((function, function, _OPTIONS))
     return function
 
 

@@ -8,7 +8,7 @@ quarter of a turn.
 from . import sensing, stuck
 from .actions import AHEAD, BACK, LEFT30, SPIN_LEFT, SPIN_RIGHT, STOP
 from .declare import Layout, const, ptr32
-from .native import hot, inline, micropython, words
+from .native import inline, jit, micropython, words
 
 QUIET = const(-1)
 
@@ -63,7 +63,7 @@ def reset(reflex: ptr32) -> int:
     return 0
 
 
-@hot
+@jit
 def act(reflex: ptr32, senses: ptr32, side: int, verdict: int, can_back: bool) -> int:
     """The action that safety demands at this decision, or QUIET.
 

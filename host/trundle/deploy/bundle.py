@@ -14,7 +14,12 @@ import mpy_cross
 import trundle
 import trundle_core
 from trundle.deploy.meter import metered
-from trundle.deploy.rewriter import HOST_ONLY, rewrite, without_parameter_names, without_private_names
+from trundle.deploy.rewriter import (
+    HOST_ONLY,
+    rewrite,
+    without_parameter_names,
+    without_private_names,
+)
 from trundle.errors import BoardError
 from trundle.files import Table, Version
 from trundle.rover import Rover

@@ -7,6 +7,7 @@ from typing import Any
 
 import shapely
 
+from trundle.compiled import bare, compiled
 from trundle.grounds import Point, Pose, load_ground
 from trundle.grounds.charts import chart_of
 from trundle.grounds.places import point_on, pose_on
@@ -17,6 +18,7 @@ from trundle.policy.brain import install_chart, make_brain
 from trundle.rover import Rover
 from trundle.runs.task import Errand, Task
 from trundle_core import exercise, parts, protocol, rehearsal
+from trundle_core.declare import Brain, ptr32
 from trundle_core.gyro import NO_RATE
 
 _ROWS_A_FRAME = protocol.CHUNK_BYTES // protocol.RANGES.bytes
@@ -32,6 +34,11 @@ class Parity:
     decisions: int
     mismatches: int  # decisions that differed, and checks of the whole state that failed
     first_mismatch: str | None = None
+
+
+@compiled
+def _rehearse(brain: Brain, scene: ptr32, decisions: bytearray) -> None:
+    rehearsal.rehearse(bare(brain), scene, decisions)
 
 
 class Rehearsal:
@@ -58,7 +65,7 @@ class Rehearsal:
         """The board's and the host's next decisions on made-up readings."""
         theirs = self._channel.request("exercise", count, retry_s=3, patience_s=30).rest
         ours = bytearray(count)
-        rehearsal.rehearse(self.brain, self._scene, ours)
+        _rehearse(self.brain, self._scene, ours)
         return theirs, bytes(ours)
 
     def judge(self, rows_mm: Sequence[Sequence[int]]) -> bytes:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, compiled
 from trundle.errors import InputError
 from trundle.rover import Rover
 from trundle.rover.description import GYRO_COUNTS
@@ -85,7 +85,7 @@ def make_body(rover: Rover, noise: Noise = TYPICAL, believed: Rover | None = Non
     return body
 
 
-@inlined
+@compiled
 def error(body: Record) -> float:
     """An even draw from -1 to 1 (a 64-bit linear congruential generator's top bits)."""
     body.random = body.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -124,13 +124,13 @@ def place(body: Record, x_m: float, y_m: float, heading_deg: float, seed: int) -
         body.left_friction, body.right_friction = _friction(body), _friction(body)
 
 
-@inlined
+@compiled
 def _friction(body: Record) -> float:
     less, more = body.noise_dead_band_less, body.noise_dead_band_more
     return float(max(body.dead_band + (more - less + (more + less) * error(body)) / 2, 0.01))
 
 
-@inlined
+@compiled
 def read(scene: Scene, body: Record, number: int) -> int:
     """One sensor's reading now, in mm from its face, or `sensing.NOTHING`."""
     sensor = body.sensors[number]
@@ -166,7 +166,7 @@ def _is_on(scene: Scene, body: Record, sensor: Record, listed: Span, beam: geome
     return bool(geometry.ray(scene, listed, beam, trip_m) < trip_m)
 
 
-@inlined
+@compiled
 def gyro_deg_s(body: Record, turn_rate: float) -> float:
     """What a gyro makes of a rate in radians. It drifts only in motion, so no zeroing helps."""
     drift = body.gyro_drift if body.left_speed or body.right_speed else 0.0
@@ -174,7 +174,7 @@ def gyro_deg_s(body: Record, turn_rate: float) -> float:
     return float(math.degrees(turn_rate) * body.gyro_gain + wrong)
 
 
-@inlined
+@compiled
 def read_gyro(body: Record) -> int:
     """Its counts for the last step."""
     if not body.gyro_counts:
@@ -182,7 +182,7 @@ def read_gyro(body: Record) -> int:
     return min(max(round(gyro_deg_s(body, body.turn_rate) * body.gyro_counts), -32768), 32767)
 
 
-@inlined
+@compiled
 def cliffs(scene: Scene, body: Record) -> int:
     """A bit for each cliff sensor that is over a drop."""
     bits = 0
@@ -191,7 +191,7 @@ def cliffs(scene: Scene, body: Record) -> int:
     return bits
 
 
-@inlined
+@compiled
 def turn_gain(body: Record, seconds: float) -> float:
     """How much faster than it was asked to it turns, in the next so many seconds."""
     body.redraw_s -= seconds
@@ -201,7 +201,7 @@ def turn_gain(body: Record, seconds: float) -> float:
     return float(body.turn_gain)
 
 
-@inlined
+@compiled
 def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds: float) -> None:
     """Drive the wheels toward these speeds for up to LONGEST_STEP_S, as the speed loop would."""
     if not body.channels:
@@ -215,7 +215,7 @@ def roll(scene: Scene, body: Record, left_m_s: float, right_m_s: float, seconds:
         count(body, left_m, right_m)
 
 
-@inlined
+@compiled
 def move(scene: Scene, body: Record, left_m: float, right_m: float, seconds: float) -> bool:
     """Roll the wheels so far. A step that would touch anything is not made, and they stall."""
     left_true, right_true = left_m * body.left_scale, right_m * body.right_scale
@@ -252,13 +252,13 @@ def move(scene: Scene, body: Record, left_m: float, right_m: float, seconds: flo
     return True
 
 
-@inlined
+@compiled
 def count(body: Record, left_m: float, right_m: float) -> None:
     body.left_counts += left_m * body.left_per_m
     body.right_counts += right_m * body.right_per_m
 
 
-@inlined
+@compiled
 def take_counts(body: Record) -> tuple[int, int]:
     """The encoders' counts since the last call."""
     left, right = math.floor(body.left_counts), math.floor(body.right_counts)
@@ -267,13 +267,14 @@ def take_counts(body: Record) -> tuple[int, int]:
     return left, right
 
 
-@inlined
+@compiled
 def _over_drop(scene: Scene, body: Record, place: complex) -> bool:
-    point = place * complex(body.cos, body.sin)
-    return geometry.inside(scene.drops, body.x + point.real, body.y + point.imag)
+    x = body.x + place.real * body.cos - place.imag * body.sin
+    y = body.y + place.real * body.sin + place.imag * body.cos
+    return geometry.inside(scene.drops, x, y)
 
 
-@inlined
+@compiled
 def _ungoverned(body: Record, wanted: float, friction: float) -> float:
     """With no encoder there is no speed loop, so the supply and the friction tell on the speed."""
     per_share = body.top_speed / (1 - body.dead_band)
@@ -281,7 +282,7 @@ def _ungoverned(body: Record, wanted: float, friction: float) -> float:
     return math.copysign(max(share, 0.0) * per_share, wanted) if wanted else 0.0
 
 
-@inlined
+@compiled
 def _speed_up(body: Record, speed: float, wanted: float, seconds: float) -> tuple[float, float]:
     """A wheel's new speed, and how far it rolls meanwhile."""
     wanted = min(max(wanted, -body.top_speed), body.top_speed)

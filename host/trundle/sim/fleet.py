@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from trundle.compiled import Record, bare, compiled, fetch, inlined, stow
+from trundle.compiled import Record, bare, compiled, fetch, stow
 from trundle.runs.task import Setup
 from trundle.sim.rewards import DRIVING, reward
 from trundle.sim.run import Rig, advance
@@ -76,7 +76,7 @@ def _act(whole: Rig, action: int, report: Record) -> None:
         report.ranges_m[sensor] = sensing.range_mm(senses, sensor) / 1000
 
 
-@inlined
+@compiled
 def _reflex_goes_on(brain: Brain) -> bool:
     memory = brain[parts.REFLEX]
     return reflex.alarmed(memory, brain[parts.SENSES]) != 0 or memory[reflex.GLANCING] > 1

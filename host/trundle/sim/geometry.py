@@ -2,7 +2,7 @@
 
 import math
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, compiled
 from trundle.grounds.ground import Floats
 from trundle.sim.scene import TOUCH_LIST, Scene, Span, gap_squared, span
 
@@ -17,7 +17,7 @@ _LEG_RADIUS_M = 0.1  # a thinner post echoes wherever the cone meets it
 _GRAZE_M = 1e-3
 
 
-@inlined
+@compiled
 def ray(scene: Scene, listed: Span, beam: Beam, reach: float) -> float:
     """The distance to the first surface, or `reach` if none is nearer."""
     (first, end), (x, y, ux, uy) = listed, beam
@@ -39,7 +39,7 @@ def ray(scene: Scene, listed: Span, beam: Beam, reach: float) -> float:
     return reach
 
 
-@inlined
+@compiled
 def echo(scene: Scene, listed: Span, beam: Beam, cone: Cone, reach: float) -> float:
     """The distance to the nearest echo in a cone."""
     (first, end), (x, y, ux, uy) = listed, beam
@@ -67,7 +67,7 @@ def echo(scene: Scene, listed: Span, beam: Beam, cone: Cone, reach: float) -> fl
     return reach
 
 
-@inlined
+@compiled
 def _wall_echo(
     wall: Record, px: float, py: float, ux: float, uy: float, cone: Cone
 ) -> tuple[float, float]:
@@ -90,7 +90,7 @@ def _wall_echo(
     return (ahead if ahead >= 0 and enters <= leaves else MISS_M), py + part * dy
 
 
-@inlined
+@compiled
 def _post_echo(radius: float, px: float, py: float, beam: Cone) -> tuple[float, float]:
     cone, echo_cos, echo_sin = beam
     if abs(py) <= cone * px:
@@ -107,7 +107,7 @@ def _post_echo(radius: float, px: float, py: float, beam: Cone) -> tuple[float, 
     return (distance * cos if distance >= 0 else MISS_M), distance * sin
 
 
-@inlined
+@compiled
 def inside(edges: Floats, x: float, y: float) -> bool:
     """Whether a point is within polygons, given as rows of x1, y1, x2, y2."""
     within = False
@@ -118,7 +118,7 @@ def inside(edges: Floats, x: float, y: float) -> bool:
     return within
 
 
-@inlined
+@compiled
 def touches(scene: Scene, x: float, y: float, dx: float, dy: float, radius: float) -> bool:
     """Whether a disc meets anything, anywhere on a step shorter than its radius."""
     reach = radius + abs(dx) + abs(dy)

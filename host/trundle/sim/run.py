@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from trundle.compiled import Record, bare, compiled, inlined
+from trundle.compiled import Record, bare, compiled
 from trundle.grounds import Pose
 from trundle.runs.beliefs import Beliefs
 from trundle.runs.trace import Trace
@@ -69,10 +69,10 @@ def _advancing(think: Callable[[Brain], None]) -> Callable[[Rig], bool]:
             _note_pose(row, body)
         return deciding and not status[parts.ENDED]
 
-    return inlined(advance)
+    return compiled(advance)
 
 
-@inlined
+@compiled
 def _idle(_brain: Brain) -> None:
     pass
 
@@ -149,7 +149,7 @@ def obeying(choose: Callable[[Any, ptr32], int]) -> Callable[..., None]:
     return compiled(driver)
 
 
-@inlined
+@compiled
 def _note_pose(row: Record, body: Record) -> None:
     row.t_s = body.slots * LONGEST_STEP_S
     row.x_m, row.y_m, row.heading_deg = body.x, body.y, math.degrees(body.heading)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, compiled
 from trundle.grounds import Ground
 from trundle.grounds.ground import Floats, rings_of
 from trundle.rover.sensors import IR_REACH_M, SONAR_REACH_M
@@ -88,7 +88,7 @@ def _pieces(ground: Ground) -> NDArray[Any]:
     return table.view(_PIECE)[:, 0].copy()
 
 
-@inlined
+@compiled
 def span(scene: Scene, x: float, y: float, which: int) -> Span:
     """Where list `which` of the cell that holds a point begins and ends in `entries`."""
     row = np.uint64(np.int64((y - scene.y_m) * (1 / _CELL_M)))
@@ -97,7 +97,7 @@ def span(scene: Scene, x: float, y: float, which: int) -> Span:
     return np.uint64(scene.starts[at]), np.uint64(scene.starts[at + np.uint64(1)])
 
 
-@inlined
+@compiled
 def gap_squared(x: float, y: float, dx: float, dy: float, inverse: float) -> float:
     """From (x, y) to the segment from the origin to (dx, dy). `inverse` is 1 / its length²."""
     part = min(max((x * dx + y * dy) * inverse, 0.0), 1.0)
@@ -119,7 +119,7 @@ def _survey(scene: Scene) -> None:
                 _survey_cell(scene, number, row, column)
 
 
-@inlined
+@compiled
 def _survey_cell(scene: Scene, number: int, row: int, column: int) -> None:
     piece = scene.pieces[number]
     x = scene.x_m + (column + 0.5) * _CELL_M - piece.x
@@ -144,7 +144,7 @@ def _survey_cell(scene: Scene, number: int, row: int, column: int) -> None:
         _enter_sectors(scene, lists + IR_LISTS, number, nearest, low, high)
 
 
-@inlined
+@compiled
 def _bearings(piece: Record, x: float, y: float, blur: float) -> tuple[float, float]:
     """The bearings from within `blur` of (x, y) to the part of a piece that is in reach."""
     foot = (x * piece.dx + y * piece.dy) * piece.inverse
@@ -168,7 +168,7 @@ def _enter_sectors(
         _enter(scene, lists + sector % SECTORS, number, nearest)
 
 
-@inlined
+@compiled
 def _enter(scene: Scene, which: int, number: int, nearest: float) -> None:
     """Count an entry or, once there is room, fill its list from the end back to its start."""
     if len(scene.entries) == 0:

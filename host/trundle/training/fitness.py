@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, compiled
 from trundle.grounds.ground import Floats
 from trundle.runs.task import FULL_RUN_S
 from trundle.runs.trace import Trace, slots_in
@@ -65,7 +65,7 @@ class Case(NamedTuple):
     first: int = 0  # of the genomes that make it
 
 
-@inlined
+@compiled
 def _step(edges: float) -> float:
     return 1 / (1 + math.exp(-min(max(edges, -30), 30)))
 

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from trundle.compiled import Record, compiled, inlined
+from trundle.compiled import Record, compiled
 from trundle.rover import Rover
 from trundle.sim import body as bodies
 from trundle.sim.noise import Noise
@@ -71,7 +71,7 @@ def run(scene: Scene, body: Record, train: Record, seconds: float) -> tuple[int,
     return bodies.take_counts(body)
 
 
-@inlined
+@compiled
 def _accelerate(body: Record, train: Record, seconds: float) -> None:
     left_emf, right_emf = (
         body.left_speed / train.m_s_per_v[0],
@@ -91,7 +91,7 @@ def _accelerate(body: Record, train: Record, seconds: float) -> None:
     body.right_speed = _speed(body, train, 1, body.right_speed, mean_v + swing_v, seconds)
 
 
-@inlined
+@compiled
 def _speed(
     body: Record, train: Record, wheel: int, speed: float, volts: float, seconds: float
 ) -> float:
@@ -108,7 +108,7 @@ def _speed(
     return float(faster) if faster * speed >= 0 else 0.0
 
 
-@inlined
+@compiled
 def _push(scene: Scene, body: Record, left_m: float, right_m: float, seconds: float) -> None:
     """A careful hand moves it by just so much, and its wheels do not skid."""
     mean_m, swing_m = (right_m + left_m) / 2, (right_m - left_m) / 2 / body.slip_gain
