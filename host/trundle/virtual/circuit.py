@@ -47,7 +47,7 @@ class Circuit:
         self.wheel_counts, self._edges = [0, 0], [0, 0]  # with their direction, and without
         self._now_us = self._moved_us = 0
         self._pins = bytearray(bus.SNAPSHOT_BYTES - bus.LEVELS_AT)
-        self._moving = False
+        self._moving, self._has_enable_pins = False, bool(rover.motors.enable_pins)
         self.ground = ground
 
     def place(self, pose: Pose, seed: int, ground: Ground | None = None) -> None:
@@ -56,6 +56,8 @@ class Circuit:
         bodies.place(self.body, 0.0, 0.0, 0.0, seed)
         self.rangers.random = Random(seed)
         self._train = drivetrain.draw_train(self.rover, self.noise, Random(-1 - seed))
+        self._drawn_v = float(self._train["drawn_v"])
+        self._conditions: drivetrain.Conditions | None = None
         self.stand(pose)
 
     def stand(self, pose: Pose) -> None:
@@ -73,7 +75,7 @@ class Circuit:
         """At its terminals."""
         if self._moving:
             return float(self._train["terminal_v"])
-        return float(self.faults.battery_v or self._train["drawn_v"])
+        return self.faults.battery_v or self._drawn_v
 
     @property
     def pose(self) -> Pose:
@@ -89,12 +91,13 @@ class Circuit:
         """Each motor's drive, from -1 to 1."""
         motors, duties = self.rover.motors, self.duties
         if motors.enable_pin is not None and not duties[motors.enable_pin]:
-            return 0, 0
+            return 0.0, 0.0
         sides = [motors.left_pins, motors.right_pins]
         if motors.has_direction_pins:
             ahead = [level == "high" for level in motors.forward]
             drives = [
-                1.0 if bool(duties[pin]) == ahead[side] else -1 for side, (pin,) in enumerate(sides)
+                1.0 if bool(duties[pin]) == ahead[side] else -1.0
+                for side, (pin,) in enumerate(sides)
             ]
         else:
             drives = [(duties[one] - duties[other]) / _FULL_DUTY for one, other in sides]
@@ -142,23 +145,27 @@ class Circuit:
         if not (any(powers) or self._moving or self.hand_m_s):
             return
         footing = drivetrain.HELD if self.lifted else _FOOTINGS[faults.beached]
-        train["footing"] = drivetrain.BY_HAND if self.hand_m_s else footing
-        train["duty"], train["enabled"], train["hand_m_s"] = (
-            powers,
-            self.enabled or not self.rover.motors.enable_pins,
-            self.hand_m_s or 0,
+        conditions = drivetrain.Conditions(
+            footing=drivetrain.BY_HAND if self.hand_m_s else footing,
+            enabled=self.enabled or not self._has_enable_pins,
+            hand_m_s=self.hand_m_s or (0, 0),
+            jammed=(faults.jammed_wheel == "left", faults.jammed_wheel == "right"),
+            battery_v=faults.battery_v or self._drawn_v,
+            battery_ohm=faults.battery_ohm,
+            drag=faults.drag,
+            gyro_lag_s=self.gyro.lag_s if self.gyro else 1e-6,
         )
-        train["jammed"] = faults.jammed_wheel == "left", faults.jammed_wheel == "right"
-        train["battery_v"] = faults.battery_v or train["drawn_v"]
-        train["battery_ohm"], train["drag"] = faults.battery_ohm, faults.drag
-        train["gyro_lag_s"] = self.gyro.lag_s if self.gyro else 1e-6
-        rolled = drivetrain.run(self._scene, self.body, train, (now_us - began_us) / 1e6)
+        if conditions != self._conditions:  # they seldom change, and a record is slow to write
+            self._conditions = conditions
+            for name, value in conditions._asdict().items():
+                train[name] = value
+        body, seconds = self.body, (now_us - began_us) / 1e6
+        *rolled, self._moving = drivetrain.run(self._scene, body, train, *powers, seconds)
+        if train["footing"] != conditions.footing:
+            faults.beached = self._conditions = None  # it has backed off the rug
         for wheel, counts in enumerate(rolled):
             self.wheel_counts[wheel] += counts
             self._edges[wheel] += abs(counts)
-        body = self.body
-        if train["footing"] == drivetrain.ROLLING:
-            faults.beached = None
         self.browned_out |= train["lowest_v"] < _BROWN_OUT * self.rover.motors.supply_v
         if body["contact"] and self.contact_us is None:
             self.contact_us = now_us
@@ -166,8 +173,6 @@ class Circuit:
             if not self._moving:
                 self.path.append((began_us, *self.path[-1][1:]))
             self.path.append((now_us, body["x"], body["y"], body["heading"]))
-        turning = abs(train["filtered_rate"]) > 1e-6
-        self._moving = bool(body["left_speed"] or body["right_speed"] or turning)
 
     def inputs(self) -> bytearray:
         """Each pin's level, then each pin's voltage, as a snapshot holds them."""

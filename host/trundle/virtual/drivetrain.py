@@ -6,6 +6,7 @@ at rest. The rover file gives the speed at the rated voltage, and the friction a
 
 import math
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,19 @@ _TRAIN = np.dtype(
 )
 
 
+class Conditions(NamedTuple):
+    """The fields of a train that the world around it sets."""
+
+    footing: int
+    enabled: bool
+    hand_m_s: tuple[float, float]
+    jammed: tuple[bool, bool]
+    battery_v: float
+    battery_ohm: float
+    drag: float
+    gyro_lag_s: float
+
+
 def draw_train(rover: Rover, noise: Noise, random: Random) -> Record:
     train, motors, wheels = np.zeros(1, _TRAIN)[0], rover.motors, rover.wheels
     dead_bands = np.array([wheels.left_dead_band, wheels.right_dead_band])
@@ -45,8 +59,11 @@ def draw_train(rover: Rover, noise: Noise, random: Random) -> Record:
 
 
 @compiled
-def run(scene: Scene, body: Record, train: Record, seconds: float) -> tuple[int, int]:
-    """Return the encoders' counts."""
+def run(
+    scene: Scene, body: Record, train: Record, left_duty: float, right_duty: float, seconds: float
+) -> tuple[int, int, bool]:
+    """Return the encoders' counts, and whether anything has yet to come to rest."""
+    train.duty[0], train.duty[1] = left_duty, right_duty
     steps = math.ceil(seconds / _STEP_S)
     step_s = seconds / steps
     train.lowest_v = train.terminal_v = train.battery_v
@@ -68,7 +85,9 @@ def run(scene: Scene, body: Record, train: Record, seconds: float) -> tuple[int,
                 train.footing, train.backed_m = ROLLING, 0
         share = 1 - math.exp(-step_s / train.gyro_lag_s)
         train.filtered_rate += share * (body.turn_rate - train.filtered_rate)
-    return bodies.take_counts(body)
+    left_counts, right_counts = bodies.take_counts(body)
+    moving = body.left_speed != 0 or body.right_speed != 0 or abs(train.filtered_rate) > 1e-6
+    return left_counts, right_counts, moving
 
 
 @compiled
