@@ -1,5 +1,6 @@
 """How well trained policies drive, on grounds and seeds that no training or tuning has seen."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from statistics import fmean, stdev
 
 from benchmarks.board import virtual_board
 from benchmarks.errands import HOMES, drive_all, in_flats, told
@@ -18,7 +20,7 @@ from trundle.rover import Rover, load_rover
 from trundle.runs.run import Run
 from trundle.sim.compare import compare, lead
 from trundle.sim.evaluate import evaluate
-from trundle.sim.score import summarise
+from trundle.sim.score import Z_95, summarise
 from trundle.sim.simulation import Simulation
 from trundle.training.trainer import train
 from trundle.virtual.evaluate import evaluate_on_board
@@ -77,11 +79,15 @@ def each_rule() -> Iterator[str]:
         for at in range(len(policy.rules))
     }
     driven: dict[str, list[Run]] = defaultdict(list)
-    for grounds, runs in ((generated, 4), (load_grounds(HOMES), 300)):
+    for grounds, runs in ((generated, 12), (load_grounds(HOMES), 900)):
         for each in compare({"whole": policy, **policies}, grounds, runs=runs):
             driven[each.policy] += each.runs
     for name in ("whole", *policies):
+        pairs = zip(driven["whole"], driven[name], strict=True)
+        more = [other.reflex_firings - whole.reflex_firings for whole, other in pairs]
+        spread = Z_95 * stdev(more) / math.sqrt(len(more))
         yield f"{name}: {described(driven[name])}; loses {lead(driven['whole'], driven[name])}"
+        yield f"  the reflex fires {fmean(more):.2f} ± {spread:.2f} times more in a run"
 
 
 def seeds() -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What the rover can do, and who may tell it to. Traces, logs and policies store these numbers."""
 
-from .declare import Layout
+from .declare import Layout, const
 from .native import inline
 
 # First the paper's five, in its order: all that a rule may ask for. The rest are the reflex's.
@@ -11,6 +11,7 @@ RIGHT60 = _actions.named("right60")
 LEFT30 = _actions.named("left30")
 LEFT60 = _actions.named("left60")
 RULE_ACTIONS = _actions.size
+MIRRORED = const((AHEAD, LEFT30, LEFT60, RIGHT30, RIGHT60))
 SPIN_LEFT = _actions.named("spin_left")
 SPIN_RIGHT = _actions.named("spin_right")
 STOP = _actions.named("stop")

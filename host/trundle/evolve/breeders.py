@@ -12,8 +12,8 @@ from trundle.policy.model import STEADY_LEARNING
 from trundle.rover import Rover
 from trundle.sim.evaluate import evaluate
 from trundle.sim.score import pass_rate
-from trundle.training.course import training_grounds
-from trundle.training.trainer import breed
+from trundle.training.curriculum import training_grounds
+from trundle.training.trainer import Trainer
 
 _GROUNDS = 60
 _SAMPLE_GROUNDS = 24
@@ -69,7 +69,9 @@ class Offline:
         if not self._trained and self._is_hopeless(parent, seed):
             generations, parent = 2 * generations, replace(parent, rules=())  # it begins afresh
         self._trained = True
-        bred = breed(self._grounds, parent, self._rover, generations, seed=seed, jobs=self._jobs)
+        bred = Trainer(self._grounds, self._rover, generations, seed=seed, jobs=self._jobs).breed(
+            parent
+        )
         if bred.interrupted:
             raise KeyboardInterrupt
         return bred.policy

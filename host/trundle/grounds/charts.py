@@ -31,6 +31,9 @@ _NO_WALL_IN_SIGHT_M = 0.75
 _FENCE_M = 0.08
 _ADRIFT_BERTH_M = 2
 _ADRIFT_TOLL = 2
+_FAR_AROUND_M = (-9, -9, 9, 9)  # so that the edge of the chart is no fence
+_LOOKOUT_RAYS = 16
+_LOOKOUT_CROSSING = 4  # about twice the rays that must meet a second wall
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,16 +112,9 @@ def _chart_of(ground: Ground, radius_m: float, region: BaseGeometry) -> Chart:
 
     banned = ground.keep_out | ground.drops
     fence_m = radius_m + _FENCE_M + spacing_m / 2
-    allowed = shapely.box(corner.real - 9, corner.imag - 9, right + 9, top + 9) - banned
+    allowed = shapely.box(*np.add([corner.real, corner.imag, right, top], _FAR_AROUND_M)) - banned
     fence = None if banned.is_empty else _Distances(allowed, corner, size)
     table = _place_bytes(places, spacing_m, radius_m, walls, fence, fence_m).tobytes()
-    sizes = {
-        "x_mm": round(corner.real * 1000),
-        "y_mm": round(corner.imag * 1000),
-        "spacing_mm": round(spacing_m * 1000),
-        "rows": places.shape[0],
-        "columns": places.shape[1],
-    }
     numbers = plan.HEAD(
         magic=plan.MAGIC,
         version=plan.VERSION,
@@ -127,7 +123,11 @@ def _chart_of(ground: Ground, radius_m: float, region: BaseGeometry) -> Chart:
         field_rows=cells.shape[0],
         field_columns=cells.shape[1],
         notes=0,
-        **sizes,
+        x_mm=round(corner.real * 1000),
+        y_mm=round(corner.imag * 1000),
+        spacing_mm=round(spacing_m * 1000),
+        rows=places.shape[0],
+        columns=places.shape[1],
     )
     head = plan.HEAD.unpack(struct.pack(plan.HEAD.format, *numbers))
     grids = table + (halves[::2] | halves[1::2] << 4).tobytes()
@@ -220,11 +220,11 @@ def _opened(widths: Floats, others: NDArray[Any]) -> NDArray[np.bool_]:
 def _lookouts(places: NDArray[Any], walls: _Distances) -> NDArray[np.bool_]:
     """Where a turn on the spot shows walls that face two ways, which fixes both coordinates."""
     ranges_m = np.arange(0.3, _NO_WALL_IN_SIGHT_M, _RASTER_M)
-    rays = np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False))[:, None] * ranges_m
+    rays = np.exp(1j * np.linspace(0, math.tau, _LOOKOUT_RAYS, endpoint=False))[:, None] * ranges_m
     met = walls(places[:, None, None] + rays) < _RASTER_M
     ends = places[:, None] + rays[np.arange(len(rays)), met.argmax(axis=2)]
     normals = sum(
         way * (walls(ends + way * _RASTER_M) - walls(ends - way * _RASTER_M)) for way in (1, 1j)
     )
     facings = np.exp(2j * np.angle(normals)) * met.any(axis=2)
-    return np.asarray(abs(facings).sum(axis=1) - abs(facings.sum(axis=1)) > 4)
+    return np.asarray(abs(facings).sum(axis=1) - abs(facings.sum(axis=1)) > _LOOKOUT_CROSSING)

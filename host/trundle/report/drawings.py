@@ -63,7 +63,7 @@ def curves(results: Results) -> str | None:
         draw_learning_curve(first, results.history)
         mishaps = [generation.mishaps_per_hour for generation in results.history]
         second.plot([generation.number for generation in results.history], mishaps, color=REFLEX)
-        second.set(xlabel="generation", ylabel="an hour", title="Contacts and turnings back")
+        second.set(xlabel="generation", ylabel="an hour", title="Contacts")
     else:
         draw_episodes(first, second, results.runs, results.shortest_m)
     for axes in (first, second):

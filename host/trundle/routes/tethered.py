@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import shapely
@@ -15,7 +14,6 @@ from trundle.grounds.places import pose_on, usual_start
 from trundle.link.board import Board
 from trundle.link.log import Log
 from trundle.link.orders import Order
-from trundle.rover import load_rover
 from trundle.runs.run import Run
 from trundle.runs.task import Setup, draw_setups, drift_remark
 from trundle.sim.score import score
@@ -25,7 +23,7 @@ from trundle.virtual.evaluate import drive_on_board
 _log = logging.getLogger(__name__)
 
 
-class Course(NamedTuple):
+class Trip(NamedTuple):
     """Where a drive takes place, and where it is to go."""
 
     ground: Ground
@@ -53,14 +51,7 @@ class Course(NamedTuple):
         (given,) = load_plans(plan, [place], scale_m)
         if goals or plan or place.places:
             start = start or usual_start(place, given)
-        course = cls(place, given, start, goals)
-        if virtual:
-            place.check_places(load_rover().body.radius_m, course.pose)
-        return course
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        return *self.ground.files, *(self.plan or self.ground).files
+        return cls(place, given, start, goals)
 
     @property
     def pose(self) -> Pose | None:

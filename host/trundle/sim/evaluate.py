@@ -58,13 +58,6 @@ def evaluate(
     `driver` stands in for `run.drive`, to score another controller under the same reflex.
     `on_run` is given each run in order, with its trace.
     """
-    drawing: dict[str, Any] = {
-        "seconds": seconds,
-        "start": start,
-        "goal": goal,
-        "via": via,
-        "seed": seed,
-    }
     rounds = drive_each(
         [policy],
         grounds,
@@ -76,7 +69,11 @@ def evaluate(
         believed,
         driver,
         goal_radius_m=goal_radius_m,
-        **drawing,
+        seconds=seconds,
+        start=start,
+        goal=goal,
+        via=via,
+        seed=seed,
     )
     results = []
     with closing(rounds):

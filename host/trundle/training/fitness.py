@@ -54,7 +54,7 @@ class Arena(NamedTuple):
 class Case(NamedTuple):
     """A `Setup` as compiled code takes it: a run that some rivals all make, with the same noise."""
 
-    ground: int  # in the course
+    ground: int  # in the curriculum
     body: int
     x_m: float
     y_m: float

@@ -18,9 +18,6 @@ Ints = NDArray[np.int32]
 _PATTERNS = np.array([(0, 0), (3, 0), (3, 1), (3, 2), (3, 3), (2, 0), (2, 2), (1, 0), (1, 1)])
 _PATTERN_ODDS = np.array([0, 3, 2, 2, 2, 3, 2, 0, 0]) / 14
 _SHIFTS = np.arange(14, -1, -2)
-_MIRRORED_ACTIONS = np.array(
-    [actions.AHEAD, actions.LEFT30, actions.LEFT60, actions.RIGHT30, actions.RIGHT60]
-)
 _LEAST_LEVEL_GAP_MM = 40
 _TOLL = 0.0015  # of a pass
 _TUNED = 0.6
@@ -79,7 +76,9 @@ class Population:
         tests, moves, strengths, levels_mm = self._parts()
         if self.mirrored:
             tests = np.stack([tests, tests[..., self.twins]], axis=2).reshape(len(self), -1, 8)
-            moves = np.stack([moves, _MIRRORED_ACTIONS[moves]], axis=2).reshape(len(self), -1)
+            moves = np.stack([moves, np.take(actions.MIRRORED, moves)], axis=2).reshape(
+                len(self), -1
+            )
             strengths = np.repeat(strengths, 2, axis=1)
             levels_mm = np.ascontiguousarray(levels_mm[:, np.minimum(self.twins, range(8))])
         care, value = ((_PATTERNS[tests, part] << _SHIFTS).sum(axis=2) for part in (0, 1))

@@ -10,7 +10,7 @@ from trundle.policy import Policy, Rule
 from trundle.policy.conditions import SHIFTS
 from trundle.policy.votes import states_of, votes
 from trundle.runs.trace import Trace
-from trundle.training.course import Course
+from trundle.training.curriculum import Curriculum
 from trundle.training.fitness import try_rule_sets
 from trundle.training.population import Population
 from trundle_core import actions, lcs
@@ -48,11 +48,13 @@ def prune(policy: Policy, traces: Iterable[Trace]) -> Policy:
     return replace(policy, rules=tuple(ordered))
 
 
-def thin(winner: Population, course: Course, runs: int) -> Population:
+def thin(winner: Population, curriculum: Curriculum, runs: int) -> Population:
     """Drop rules one by one, for as long as there is one whose loss does not measurably hurt."""
     while (winner.strengths > 0).sum() > 1:
         rivals = winner.without_each()
-        verdicts = course.run(try_rule_sets, rivals.tables(), len(rivals), course.fresh(runs))
+        verdicts = curriculum.run(
+            try_rule_sets, rivals.tables(), len(rivals), curriculum.fresh(runs)
+        )
         losses = verdicts["fitness"][:, :1] - verdicts["fitness"][:, 1:]
         errors = losses.std(axis=0) / np.sqrt(runs)
         least = (losses.mean(axis=0) + errors).argmin()

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trundle.sim.body import LONGEST_STEP_S
-from trundle.training.course import Course
+from trundle.training.curriculum import Curriculum
 from trundle.training.fitness import Case
 
 _HEATS = ((3, 1 / 2), (3, 1 / 3))  # so many fresh cases, and the share of a generation that goes on
@@ -43,7 +43,7 @@ Kind = TypeVar("Kind", bound=Genomes)
 class Generation(NamedTuple):
     number: int
     fitness: float  # the better rivals' mean, on the last heat's fresh runs
-    mishaps_per_hour: float  # their contacts and reversals
+    mishaps_per_hour: float  # their contacts
     driven_s: float  # simulated time offered to all rivals so far
     pass_rate: float | None = None  # of the best so far, on the validation grounds
 
@@ -56,7 +56,7 @@ def size_for(generations: int) -> int:
 def search(
     population: Kind,
     try_each: Callable[..., None],
-    course: Course,
+    curriculum: Curriculum,
     generations: int,
     random: np.random.Generator,
 ) -> Iterator[tuple[Generation, Kind]]:
@@ -67,16 +67,18 @@ def search(
         totals = np.zeros(size)
         for count, share in _HEATS:
             groups = len(population) // _GROUP
-            fresh = _dealt(course.fresh(groups * count), count)
-            hard = _dealt(course.hard(groups * count * _HARD_PER_FRESH), count * _HARD_PER_FRESH)
-            verdicts = course.run(try_each, population.tables(), _GROUP, fresh + hard)
+            fresh = _dealt(curriculum.fresh(groups * count), count)
+            hard = _dealt(
+                curriculum.hard(groups * count * _HARD_PER_FRESH), count * _HARD_PER_FRESH
+            )
+            verdicts = curriculum.run(try_each, population.tables(), _GROUP, fresh + hard)
             driven_s += _GROUP * sum(case.slots for case in fresh + hard) * LONGEST_STEP_S
             for case, fitness in zip(fresh + hard, verdicts["fitness"], strict=True):
                 totals[case.first : case.first + _GROUP] += fitness - fitness.mean()
             totals -= population.costs() * count
             order = np.argsort(-totals, kind="stable")[: int(size * share)]
             order = random.permutation(order)
-            course.learn_from(fresh, hard, verdicts)
+            curriculum.learn_from(fresh, hard, verdicts)
             population, totals = population[order], totals[order]
         # Before the cut, so that these figures are not flattered by it.
         unseen, hours = (

@@ -24,6 +24,7 @@ _BOOT_US = 300_000  # from a hard reset to boot.py; what is sent meanwhile is lo
 _UART_QUEUE_BYTES = 128
 _WAKE_BYTES = 64
 _NEVER = 2**62
+_NO_PULSE, _PULSE_TOO_LONG = -2, -1  # as `time_pulse_us` has them
 _HEAD = struct.Struct(bus.HEAD)
 _ROM_TEXT = "\xf8\x00ets\r\n\r\nrst:{},boot:0x13 (SPI_FAST_FLASH_BOOT)\r\nentry 0x400805cc\r\n"
 _RESET_CODES = {
@@ -212,10 +213,14 @@ class VirtualBoard:
         if what == bus.PULSE:
             rise_us, fall_us = self.circuit.echo_on(first)
             if fall_us <= now_us or rise_us > now_us + second:
-                return what, now_us + second, -2
+                return what, now_us + second, _NO_PULSE
             rise_us = max(rise_us, now_us)
             late = fall_us - rise_us > second
-            return (what, rise_us + second, -1) if late else (what, fall_us, fall_us - rise_us)
+            return (
+                (what, rise_us + second, _PULSE_TOO_LONG)
+                if late
+                else (what, fall_us, fall_us - rise_us)
+            )
         if what == bus.DRAIN and self._drained_us <= now_us + first:
             return what, max(self._drained_us, now_us), 1
         if what == bus.FLASH:

@@ -13,7 +13,7 @@ from trundle.policy import Policy
 from trundle.report import drawings
 from trundle.report.replays import choose_replays, script_data
 from trundle.report.results import Results
-from trundle.routes.tethered import Course, drive_and_judge
+from trundle.routes.tethered import Trip, drive_and_judge
 from trundle.runs.task import Setup
 from trundle.runs.trace import set_down_at
 from trundle.virtual.board import VirtualBoard
@@ -29,13 +29,13 @@ class Follower:
         self,
         screen: Screen,
         board: Board,
-        course: Course,
+        trip: Trip,
         setup: Setup | None,
         policy: Policy | None,
     ) -> None:
         self._screen, self._board, self._setup, self._trial = screen, board, setup, policy
-        self._start = board.port.start if isinstance(board.port, VirtualBoard) else course.pose
-        floor = course.ground if isinstance(board.port, VirtualBoard) else course.plan
+        self._start = board.port.start if isinstance(board.port, VirtualBoard) else trip.pose
+        floor = trip.ground if isinstance(board.port, VirtualBoard) else trip.plan
         if policy:
             board.vet(policy)
         goals = setup.task.goals if setup and setup.task else ()

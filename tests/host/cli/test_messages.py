@@ -261,6 +261,8 @@ def test_a_signal_in_the_midst_of_the_boards_lock_step_loses_nothing(tmp_path, m
 
 def test_sigterm_ends_a_training_as_ctrl_c_does(tmp_path):
     line = "train lounge --out p.toml --json"
-    done = signalled(tmp_path, "trundle.training.course:Course", "run", 8, signal.SIGTERM, line)
+    done = signalled(
+        tmp_path, "trundle.training.curriculum:Curriculum", "run", 8, signal.SIGTERM, line
+    )
     assert (done.returncode, json.loads(done.stdout)["interrupted"]) == (0, True)
     assert load_policy(tmp_path / "p.toml").rules

@@ -21,7 +21,7 @@ from trundle.rover import load_rover
 from trundle.sim.evaluate import evaluate
 from trundle.sim.rewards import DRIVING
 from trundle.sim.score import reflex_share
-from trundle.training.course import Course, training_grounds
+from trundle.training.curriculum import Curriculum, training_grounds
 from trundle_core import actions, parts, sensing
 
 ROVER = load_rover()
@@ -34,8 +34,8 @@ def share(driver=None):
 
 
 def school(pupils, budget_s):
-    course = Course(training_grounds(8, 0), ROVER, np.random.default_rng(0), InOrder())
-    return educate(pupils, course, budget_s, InOrder())
+    curriculum = Curriculum(training_grounds(8, 0), ROVER, np.random.default_rng(0), InOrder())
+    return educate(pupils, curriculum, budget_s, InOrder())
 
 
 def q_pupil(setting="q", pay=DRIVING):

@@ -1,3 +1,4 @@
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,9 @@ from trundle.policy import Policy, Rule, load_policy
 from trundle.policy.votes import states_of, votes
 from trundle.rover import load_rover
 from trundle.sim.evaluate import evaluate, worker_pool
+from trundle.sim.exam import Exam, Verdict
 from trundle.sim.score import pass_rate, reflex_share
-from trundle.training.course import Course
+from trundle.training.curriculum import Curriculum
 from trundle.training.population import Population
 from trundle.training.prune import prune, thin
 from trundle.training.starters import STARTERS, genome_of, ideas
@@ -70,9 +72,11 @@ def test_thinning_drops_a_useless_rule_and_keeps_a_needed_one():
     six = load_policy(CASES / "six-rules.toml")
     useless = Rule(0xFFFF, 0, actions.AHEAD)
     with worker_pool(1) as pool:
-        course = Course(load_grounds(["room:1-6"]), load_rover(), np.random.default_rng(0), pool)
+        curriculum = Curriculum(
+            load_grounds(["room:1-6"]), load_rover(), np.random.default_rng(0), pool
+        )
         padded = Population.of(replace(six, rules=(*six.rules, useless)), 8, load_rover())
-        kept = thin(padded, course, 60).policy(0, six).rules
+        kept = thin(padded, curriculum, 60).policy(0, six).rules
     assert useless not in kept
     assert len(kept) >= 2
 
@@ -115,3 +119,16 @@ def test_pruning_changes_no_decision_that_was_seen():
     pruned = prune(bloated, [run.trace for run in before])
     assert len(pruned.rules) <= len(default.rules)
     assert evaluate(pruned, grounds) == before
+
+
+def test_ctrl_c_in_the_exam_waits_for_its_verdict_and_starts_no_second_training(monkeypatch):
+    def compare(*_):
+        signal.raise_signal(signal.SIGINT)
+        return Verdict(worse=False, better=False, scores="alike")
+
+    monkeypatch.setattr(Exam, "compare", compare)
+    six, numbers = load_policy(CASES / "six-rules.toml"), []
+    poor, grounds = replace(six, rules=six.rules[:1]), load_grounds(["lounge", "lounge"])
+    training = train(grounds, start_from=poor, generations=1, on_generation=numbers.append)
+    assert (training.interrupted, training.policy, len(numbers)) == (True, poor, 1)
+    assert training.verdict.scores == "alike"

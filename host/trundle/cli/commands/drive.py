@@ -53,9 +53,10 @@ def command(
     from trundle.connect import VIRTUAL, connect
     from trundle.errors import BoardError, InputError, TrundleError
     from trundle.evolve.riding import drive_and_learn
+    from trundle.grounds.names import files_of
     from trundle.link.log import Log
     from trundle.link.orders import Order
-    from trundle.routes.tethered import Course, drive_and_judge
+    from trundle.routes.tethered import Trip, drive_and_judge
     from trundle.runs.trace import trace_csv
 
     if fetch and (learn or button or start or goals or plan):
@@ -65,20 +66,17 @@ def command(
             "--button does what was deployed, so it takes no --learn, --goal or --plan"
         )
     stops, virtual = options.points(goals), port == VIRTUAL
-    course = Course.read(
-        ground if virtual else None, plan, scale, options.pose(start), stops, virtual
-    )
-    outputs.check((log, outputs.LOG), inputs=course.files)
+    trip = Trip.read(ground if virtual else None, plan, scale, options.pose(start), stops, virtual)
+    outputs.check((log, outputs.LOG), inputs=files_of([trip.ground], [trip.plan]))
     driven, stored, run = Log(), None, None
     try:
-        with connect(
-            port, ground=course.ground, start=course.pose, seed=seed, unsafe=unsafe
-        ) as board:
-            setup = course.setup(board, seconds, seed, goal_radius) if stops or plan else None
+        with connect(port, ground=trip.ground, start=trip.pose, seed=seed, unsafe=unsafe) as board:
+            setup = trip.setup(board, seconds, seed, goal_radius) if stops or plan else None
+            sensors = list(board.rover().numbered)
 
             def drive(order: Order) -> Log:
                 nonlocal run
-                with _watching(board.channel.chatter if button else deque()) as going:
+                with _watching(sensors, board.channel.chatter if button else deque()) as going:
                     if not setup:
                         return board.drive(order, going, driven)
                     run, _ = drive_and_judge(board, setup, order, going, driven)
@@ -124,7 +122,7 @@ def command(
 
 
 @contextmanager
-def _watching(printed: deque[str]) -> Iterator[Callable[["Log"], bool]]:
+def _watching(sensors: list[int], printed: deque[str]) -> Iterator[Callable[["Log"], bool]]:
     with terminal.key_presses() as keys, terminal.live_lines() as show:
         began_s = time.monotonic()
 
@@ -135,7 +133,7 @@ def _watching(printed: deque[str]) -> Iterator[Callable[["Log"], bool]]:
         def going(driven: "Log") -> bool:
             relay()
             if driven.decisions and sys.stderr.isatty():
-                show(_view(driven))
+                show(_view(driven, sensors))
                 # A virtual board would outrun the eye. A real one is never ahead.
                 time.sleep(max(began_s + driven.status.elapsed_ms / 1000 - time.monotonic() - 1, 0))
             return not keys()
@@ -152,14 +150,14 @@ def _figures(driven: "Log") -> str:
     )
 
 
-def _view(driven: "Log") -> list[str]:
+def _view(driven: "Log", sensors: list[int]) -> list[str]:
     from trundle.rover import SENSOR_NAMES
     from trundle_core import actions, sensing
 
     latest = driven.decisions[-1]
     bars = [
         f"{name:12}{range_mm / 1000:5.2f} m  {'█' * (range_mm * _BAR_WIDTH // sensing.FAR_MM)}"
-        for name, range_mm in zip(SENSOR_NAMES, latest.ranges_mm, strict=True)
+        for name, range_mm in ((SENSOR_NAMES[n], latest.ranges_mm[n]) for n in sensors)
     ]
     doing = f"{actions.ACTION_NAMES[actions.action_of(latest.decision)]:12}by "
     doing += f"{actions.LAYER_NAMES[actions.layer_of(latest.decision)]}"

@@ -52,7 +52,7 @@ def command(
     from trundle.connect import VIRTUAL, connect
     from trundle.errors import InputError
     from trundle.grounds import load_ground
-    from trundle.grounds.names import load_plans
+    from trundle.grounds.names import files_of, load_plans
     from trundle.policy import load_policy
     from trundle.routes.learner import check_length, route_setup
     from trundle.routes.session import Session
@@ -70,7 +70,7 @@ def command(
     check_length(episodes, seconds)
     place, body = load_ground(ground, scale), load_rover(rover)
     (given,) = load_plans(plan, [place], scale)
-    check_outputs(out, traces, picture, *place.files, *(given or place).files, report=report)
+    check_outputs(out, traces, picture, *files_of([place], [given]), report=report)
     setup = route_setup(place, body, options.pose(start), options.point(goal), goal_radius, given)
     task = setup.task
     assert task

@@ -44,7 +44,7 @@ def command(
     from trundle.errors import InputError
     from trundle.link.orders import Order
     from trundle.policy.text import policy_for
-    from trundle.routes.tethered import Course
+    from trundle.routes.tethered import Trip
     from trundle.sim.noise import load_noise
     from trundle.watch.editing import Desk
     from trundle.watch.following import Follower
@@ -67,11 +67,11 @@ def command(
         raise InputError(
             "a real board drives as the rover deployed to it; show a floor with --plan"
         )
-    course = Course.read(ground, plan, scale, first, stops, virtual)
+    trip = Trip.read(ground, plan, scale, first, stops, virtual)
     errors = load_noise(noise)
-    with connect(port, ground=course.ground, start=course.pose, rover=rover, noise=errors) as board:
-        setup = course.setup(board, seconds, seed, goal_radius) if stops or plan else None
-        follower = Follower(screen, board, course, setup, choose and choose(board.rover()))
+    with connect(port, ground=trip.ground, start=trip.pose, rover=rover, noise=errors) as board:
+        setup = trip.setup(board, seconds, seed, goal_radius) if stops or plan else None
+        follower = Follower(screen, board, trip, setup, choose and choose(board.rover()))
 
         def drive(going: Callable[[], bool]) -> "Log":
             log = follower.drive(Order(seconds, seed=seed), going)

@@ -27,9 +27,15 @@ _REACH_M = 2 * _PAIRS
 _CURVE = 3 * _PAIRS  # from closeness itself at 0, to its square at 1
 _BIAS = 4 * _PAIRS  # to the left
 _SHARP = _BIAS + 1  # how far beyond the threshold for a turn it becomes one of 60 degrees
-_LOWEST, _HIGHEST = np.repeat(
-    [(-8, 16), (-4, 12), (0.1, 1), (0, 1), (-1, 1), (0, 8)], [_PAIRS] * 4 + [1, 1], axis=0
-).T
+_RANGES = {
+    _WEIGHT: (-8, 16),
+    _URGENCY: (-4, 12),
+    _REACH_M: (0.1, 1),
+    _CURVE: (0, 1),
+    _BIAS: (-1, 1),
+    _SHARP: (0, 8),
+}
+_LOWEST, _HIGHEST = np.repeat([*_RANGES.values()], np.diff([*_RANGES, _SHARP + 1]), axis=0).T
 
 
 @dataclass(frozen=True)

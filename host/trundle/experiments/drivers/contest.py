@@ -19,7 +19,7 @@ from trundle.runs.run import Run
 from trundle.sim.evaluate import evaluate, worker_pool
 from trundle.sim.rewards import DRIVING, PAPER, THRIFTY
 from trundle.sim.run import Driver, drive
-from trundle.training.course import Course
+from trundle.training.curriculum import Curriculum
 from trundle.training.search import search, size_for
 from trundle.training.trainer import GENERATIONS, grounds_for
 from trundle_core.settings import FIXED, GLOBAL, MAX_RULES, PER_RULE
@@ -82,22 +82,24 @@ def _train_rivals(
     grounds = grounds_for(generations, seed)
     with worker_pool(jobs) as pool:
         population = braitenberg.Constants.at_random(size_for(generations), random)
-        course = Course(grounds, rover, random, pool)
+        curriculum = Curriculum(grounds, rover, random, pool)
         for report, consensus in search(
-            population, braitenberg.try_constants, course, generations, random
+            population, braitenberg.try_constants, curriculum, generations, random
         ):
             budget_s, constants = report.driven_s, consensus.tables()[0]
             on_stage("tuning Braitenberg")
         driver = partial(braitenberg.drive, constants)
         rivals = [Rival("Braitenberg", f"{len(constants)} constants", driver)]
 
-        course = Course(grounds, rover, random, InOrder())
+        curriculum = Curriculum(grounds, rover, random, InOrder())
         for name, pupils in {
             "Q-learning": _q_learners(),
             "REINFORCE": _networks(),
             "published LCS": _classifier_systems(random),
         }.items():
-            best = educate(pupils, course, budget_s, pool, partial(on_stage, f"teaching {name}"))
+            best = educate(
+                pupils, curriculum, budget_s, pool, partial(on_stage, f"teaching {name}")
+            )
             rivals.append(Rival(name, best.setting, best.driver))
     return budget_s, rivals
 

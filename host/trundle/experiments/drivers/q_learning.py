@@ -54,7 +54,7 @@ def practise(settings: Settings, table: Floats, rig: run.Rig) -> None:
                 after = senses[sensing.STATE]
                 target += settings.gamma * table[after, _VALUES, _best(table, after)]
             _update(table, state, action, target)
-            _update(table, _mirrored(state), action and (action + 1) % 4 + 1, target)
+            _update(table, _mirrored(state), actions.MIRRORED[action], target)
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Training an online learner on the trainer's course, with a budget of simulated driving."""
+"""Training an online learner on the trainer's curriculum, with a budget of simulated driving."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trundle.sim.run import Driver
-from trundle.training.course import Course
+from trundle.training.curriculum import Curriculum
 from trundle.training.fitness import Case, trying
 
 TERMS = 5  # in each half of the budget; what a pupil knows is examined after each
@@ -32,7 +32,7 @@ class Pupil(NamedTuple):
 
 
 class InOrder(Executor):
-    """For a course of lessons, each of which builds on the one before."""
+    """For a curriculum of lessons, each of which builds on the one before."""
 
     def map(self, fn: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:
         return map(fn, *iterables)
@@ -40,7 +40,7 @@ class InOrder(Executor):
 
 def educate(
     pupils: Sequence[Pupil],
-    course: Course,
+    curriculum: Curriculum,
     budget_s: float,
     pool: Executor,
     on_term: Callable[[], None] = lambda: None,
@@ -48,20 +48,20 @@ def educate(
     """Share half the budget among the settings, and give the rest to the best of them.
 
     Return the snapshot that scored best without exploring, by the trainer's own fitness.
-    `course` must run its cases `InOrder`; the pupils work side by side in `pool`.
+    `curriculum` must run its cases `InOrder`; the pupils work side by side in `pool`.
     """
-    exam = course.fresh(2 + int(budget_s * _EXAM_SHARE / _EXAM_S), _EXAM_S)
+    exam = curriculum.fresh(2 + int(budget_s * _EXAM_SHARE / _EXAM_S), _EXAM_S)
 
     def study(pupil: Pupil, lessons: list[Case]) -> tuple[float, Pupil]:
-        course.run(_attend, partial(pupil.practise, pupil.memory), 1, lessons)
-        mark = course.run(_attend, pupil.driver, 1, exam)["fitness"].sum()
+        curriculum.run(_attend, partial(pupil.practise, pupil.memory), 1, lessons)
+        mark = curriculum.run(_attend, pupil.driver, 1, exam)["fitness"].sum()
         return mark, pupil._replace(memory=pupil.memory.copy())
 
     best = (-np.inf, pupils[0])
     for _ in range(2):
         count = max(round(budget_s / 2 / TERMS / len(pupils) / _LESSON_S), 1)
         for _ in range(TERMS):
-            marks = pool.map(partial(study, lessons=course.fresh(count, _LESSON_S)), pupils)
+            marks = pool.map(partial(study, lessons=curriculum.fresh(count, _LESSON_S)), pupils)
             best = max(best, *marks, key=lambda marked: marked[0])
             on_term()
         pupils = [pupil for pupil in pupils if pupil.setting == best[1].setting]

@@ -6,7 +6,7 @@ from shapely import affinity
 
 from trundle.grounds import Ground, Point, Pose
 from trundle.grounds.ground import polygon_ground
-from trundle.runs.trace import Trace
+from trundle.runs.trace import Trace, places_of
 
 _WALL_M = 0.1
 _MARGIN_M = 1.2  # round the U, and from the start to its mouth
@@ -47,7 +47,7 @@ def practice_grounds() -> list[Ground]:
 
 def obstructed(ground: Ground, trace: Trace) -> Ground:
     """The ground with a box set squarely across the path, half way along it."""
-    path = shapely.LineString(np.column_stack([trace["x_m"], trace["y_m"]]))
+    path = shapely.LineString(places_of(trace))
     here, onward = (path.interpolate(path.length / 2 + ahead_m) for ahead_m in (0, _BOX_M))
     angle = np.arctan2(onward.y - here.y, onward.x - here.x)
     square = here.buffer(_BOX_M / 2, cap_style="square")

@@ -16,6 +16,7 @@ SECONDS = 300
 
 _FLOOR = (-9, -1, 4.5, 17)  # the benchmark's is unbounded; no run comes near these walls
 _PITCH_M = 0.15
+_FIRST_COLUMN_M = -4.425
 
 
 def held_out_worlds(path: Path) -> list[Ground]:
@@ -32,7 +33,7 @@ def held_out_worlds(path: Path) -> list[Ground]:
 
 def world(name: str, rows: list[str]) -> Ground:
     posts = [
-        (-4.425 + _PITCH_M * column, _PITCH_M * (row + 0.5), _PITCH_M / 2)
+        (_FIRST_COLUMN_M + _PITCH_M * column, _PITCH_M * (row + 0.5), _PITCH_M / 2)
         for row, marks in enumerate(reversed(rows))
         for column, mark in enumerate(marks)
         if mark == "#"

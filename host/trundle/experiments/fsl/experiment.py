@@ -24,7 +24,7 @@ from trundle.sim.run import drive_route
 from trundle.sim.score import Rate
 
 RECOVERY_EPISODES = 5
-LIMIT = 1500  # decisions in an episode: about 45 m
+MAX_DECISIONS = 1500  # in an episode: about 45 m
 
 _TUNING_SEEDS = range(10**9 + 1, 10**9 + 4)  # beyond any --seed
 _AMPLE_S = 600  # so that the limit ends an episode, and time does not
@@ -54,7 +54,7 @@ class Experiment:
     jobs: int | None = None
 
     def task(self, ground: Ground) -> Task:
-        return plan_task(ground, self.rover)._replace(max_decisions=LIMIT)
+        return plan_task(ground, self.rover)._replace(max_decisions=MAX_DECISIONS)
 
     def learner(self, method: Method, seed: int) -> Learner:
         policy = replace(self.policy, route_learning=method.settings, route=None)
@@ -74,7 +74,7 @@ class Experiment:
         least_m = shortest_m(ground, task, self.rover.body.radius_m)
 
         def figures(run: Run) -> tuple[float, ...]:
-            decisions = min(run.decisions, LIMIT) if run.claimed else LIMIT
+            decisions = min(run.decisions, MAX_DECISIONS) if run.claimed else MAX_DECISIONS
             return (
                 run.path_m / least_m if run.passed else np.inf,
                 decisions,
@@ -83,11 +83,11 @@ class Experiment:
                 run.end == "contact",
             )
 
-        def course(seed: int) -> list[tuple[float, ...]]:
+        def by_episode(seed: int) -> list[tuple[float, ...]]:
             return list(map(figures, self.episodes(method, ground, self.learner(method, seed))))
 
         with worker_pool(self.jobs) as pool:
-            table = np.array(list(pool.map(course, self.seeds)))
+            table = np.array(list(pool.map(by_episode, self.seeds)))
         return Figures(*np.moveaxis(table, 2, 0))
 
     def tune(self, method: Method, tries: int) -> Method:

@@ -101,7 +101,7 @@ def _network_step(
 
 
 @compiled
-def _no_ga(*_: Any) -> int:
+def _no_ga(_network: Floats, _dice: ptr32, _settings: reinforce.Settings, _steps: int) -> int:
     return 0
 
 

@@ -19,6 +19,7 @@ WEIGHTS = 0
 TRACES = 1
 
 _UNITS = 3
+_TURN, _LEFT, _SHARPLY = (1 << unit for unit in range(_UNITS))
 _LEVELS = 4
 
 
@@ -86,6 +87,8 @@ def _probability(network: Floats, unit: int, state: int) -> float:
 
 @compiled
 def _action(outputs: int) -> int:
-    if not outputs & 1:
+    if not outputs & _TURN:
         return actions.AHEAD
-    return (actions.LEFT30 if outputs & 2 else actions.RIGHT30) + (outputs >> 2)
+    if outputs & _SHARPLY:
+        return actions.LEFT60 if outputs & _LEFT else actions.RIGHT60
+    return actions.LEFT30 if outputs & _LEFT else actions.RIGHT30

@@ -82,7 +82,7 @@ def move(vehicle: Vehicle, step: int, action: int) -> bool:
         dy = _STEP_M / _STEP_PARTS * math.sin(body.heading)
         for _ in range(_STEP_PARTS):
             if geometry.touches(vehicle.rig.scene, body.x, body.y, dx, dy, body.radius):
-                body.contact = 1
+                body.contact = bodies.CONTACT
                 break
             body.x += dx
             body.y += dy

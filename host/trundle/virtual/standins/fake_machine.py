@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 pins: "dict[str, Any]" = {}  # the chip's pin lists, from the host
+_LONGEST_FILTER_NS = 12800
 _pulled_up = bytearray(bus.PINS)
 
 
@@ -75,7 +76,7 @@ class Encoder:
     def __init__(
         self, unit: int, phase_a: Pin, phase_b: Pin, phases: int = 1, filter_ns: int = 0
     ) -> None:
-        if filter_ns > 12800 or phases not in (1, 2, 4):
+        if filter_ns > _LONGEST_FILTER_NS or phases not in (1, 2, 4):
             raise ValueError("invalid filter or phases")
         self._unit, self._phases = unit, phases
         post(bus.COUNT, unit, phase_a.number, phase_b.number)
@@ -90,7 +91,7 @@ class Counter:
     RISING, FALLING = 1, 2
 
     def __init__(self, unit: int, src: Pin, edge: int = RISING, filter_ns: int = 0) -> None:
-        if filter_ns > 12800 or not 0 < edge <= 3:
+        if filter_ns > _LONGEST_FILTER_NS or not 0 < edge <= 3:
             raise ValueError("invalid filter or edge")
         self._unit, self._edges = unit, 2 if edge == 3 else 1
         post(bus.COUNT, unit, src.number, bus.NO_PIN)

@@ -14,6 +14,7 @@ vfs: "Any" = __import__("vfs")  # the Unix port's, which the ESP32's stubs do no
 _BLOCK_BYTES = 4096
 _BLOCK_WRITE_US = 80000
 _DIRECTORY = 0x4000
+_BLOCK_COUNT, _BLOCK_SIZE, _ERASE = 4, 5, 6  # requests to a block device
 
 
 class Folder:
@@ -54,9 +55,9 @@ class Blocks:
             self._file.write(half)
 
     def ioctl(self, request: int, block: int) -> int:
-        if request == 6:  # erase
+        if request == _ERASE:
             self.writeblocks(block, b"\xff" * _BLOCK_BYTES)
-        return {4: self._count, 5: _BLOCK_BYTES}.get(request, 0)
+        return {_BLOCK_COUNT: self._count, _BLOCK_SIZE: _BLOCK_BYTES}.get(request, 0)
 
 
 def mount(path: str) -> None:

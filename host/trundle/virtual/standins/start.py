@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_CTRL_A, _CTRL_B, _CTRL_C, _CTRL_D, _RETURN = b"\x01\x02\x03\x04\r"
+
 settings = json.loads(os.getenv("TRUNDLE_CHIP") or "")
 names = {"__name__": "__main__"}
 say = chip.send
@@ -67,18 +69,18 @@ def run_file(name: str) -> bool:
 def raw_repl() -> None:
     say(b"raw REPL; CTRL-B to exit\r\n>")
     code = bytearray()
-    while (byte := chip.receive()) != 2:
-        if byte == 1:
+    while (byte := chip.receive()) != _CTRL_B:
+        if byte == _CTRL_A:
             # Raw-paste mode is understood, and declined.
             say(b"R\x00" if code == b"\x05A" else b"raw REPL; CTRL-B to exit\r\n>")
-        elif byte == 4:
+        elif byte == _CTRL_D:
             say(b"OK")
             if not code:
                 say(b"\r\nMPY: soft reboot\r\n")
                 chip.exchange(bus.SOFT_RESET, True)
             traceback = execute(bytes(code))
             console.stream.write("\x04" + traceback + "\x04>")
-        elif byte != 3:
+        elif byte != _CTRL_C:
             code.append(byte)
             continue
         code = bytearray()
@@ -90,18 +92,18 @@ def friendly_repl() -> None:
     banner = f"\r\nMicroPython v{release}; {Implementation._machine}\r\n>>> ".encode()
     say(banner)
     line = b""
-    while (byte := chip.receive()) != 1 or line:
-        if byte >= 32:
+    while (byte := chip.receive()) != _CTRL_A or line:
+        if byte >= ord(" "):
             line += bytes((byte,))
             say(line[-1:])
-        elif byte == 4 and not line:
+        elif byte == _CTRL_D and not line:
             say(b"\r\nMPY: soft reboot\r\n")
             chip.exchange(bus.SOFT_RESET)
-        elif byte == 2 and not line:
+        elif byte == _CTRL_B and not line:
             say(banner)
-        elif byte in (3, 13):
+        elif byte in (_CTRL_C, _RETURN):
             say(b"\r\n")
-            if byte == 13 and line.split(b"#")[0].strip():
+            if byte == _RETURN and line.split(b"#")[0].strip():
                 console.stream.write(execute(line, mode="single"))
             say(b">>> ")
             line = b""

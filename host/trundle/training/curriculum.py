@@ -49,7 +49,7 @@ def training_grounds(count: int, seed: int) -> list[Ground]:
     return grounds
 
 
-class Course:
+class Curriculum:
     def __init__(
         self,
         grounds: Sequence[Ground],
@@ -72,7 +72,12 @@ class Course:
             arena = Arena(scene_of(ground), line, blank_cells(ground).shape, float(max(needed, 1)))
             return arena, ground.random_starts(radius_m, count, own)
 
-        self._grounds = list(pool.map(prepare, grounds, random.spawn(len(grounds))))
+        # Each once, since shapely may crash if two threads index one shape.
+        distinct = list(dict.fromkeys(grounds))
+        prepared = dict(
+            zip(distinct, pool.map(prepare, distinct, random.spawn(len(distinct))), strict=True)
+        )
+        self._grounds = [prepared[ground] for ground in grounds]
         self._next = 0
         self._hard: list[Case] = []
         self._troublesome: list[int] = []
