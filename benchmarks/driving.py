@@ -79,7 +79,7 @@ def each_rule() -> Iterator[str]:
         for at in range(len(policy.rules))
     }
     driven: dict[str, list[Run]] = defaultdict(list)
-    for grounds, runs in ((generated, 12), (load_grounds(HOMES), 900)):
+    for grounds, runs in ((generated, 11), (load_grounds(HOMES), 825)):
         for each in compare({"whole": policy, **policies}, grounds, runs=runs):
             driven[each.policy] += each.runs
     for name in ("whole", *policies):

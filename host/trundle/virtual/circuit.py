@@ -40,9 +40,11 @@ class Circuit:
         self.contact_us: int | None = None
         self.body = bodies.make_body(rover, noise)
         self.rangers = Rangers(rover, self.faults, lambda n: _read(self._scene, self.body, n))
-        self.gyro = rover.gyro and Mpu6050(
-            rover.gyro, self.faults, lambda: _gyro(self.body, self._train["filtered_rate"])
-        )
+        self.gyro: Mpu6050 | None = None
+        if rover.gyro:
+            self.gyro = Mpu6050(
+                rover.gyro, self.faults, lambda: _gyro(self.body, self._train["filtered_rate"])
+            )
         self._counters = [([0], 0, 0, 0)] * 2  # which totals, wheel, direction and starting count
         self.wheel_counts, self._edges = [0, 0], [0, 0]  # with their direction, and without
         self._now_us = self._moved_us = 0
