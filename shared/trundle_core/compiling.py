@@ -58,7 +58,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             with suppress(OSError):
                 self.flush()
         if found is None:
-            _log.info("Compiling for this computer. That is needed only once.")
+            _log.info("Compiling for this computer. Each kind of job needs that only once.")
         return found
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

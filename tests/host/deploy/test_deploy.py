@@ -1,4 +1,5 @@
 import io
+import random
 import subprocess
 import sys
 from contextlib import ExitStack, closing
@@ -60,6 +61,14 @@ def test_a_users_own_program_is_saved_before_it_is_replaced(make_board):
     (world.flash / "main.py").write_text("print('mine')")
     saved = deploy(world, None).saved
     assert "print('mine')" in [path.read_text() for path in saved]
+
+
+def test_files_of_any_length_arrive_whole_and_replace_longer_ones(make_board):
+    world, noise = make_board().port, random.Random(0).randbytes
+    (world.flash / "empty").write_text("stale")
+    files = {"/empty": b"", "/one piece": noise(4096), "/l'été": noise(9000) + bytes(9000)}
+    deploy(world, None, extras=lambda _: files)
+    assert {path: (world.flash / path[1:]).read_bytes() for path in files} == files
 
 
 def test_another_chip_takes_a_rover_file_only_as_a_bench_board(on_chip):

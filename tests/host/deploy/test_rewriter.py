@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from trundle.deploy.rewriter import rewrite
+from trundle.deploy.rewriter import rewrite, without_private_names
 from trundle.virtual.interpreter import micropython
 
 HEAD = """from trundle_core.declare import Fields, Layout, const, ptr32
@@ -120,3 +120,16 @@ print(half(words), words[1])
 def test_a_double_assignment_gains_no_brackets_which_would_allocate():
     text = "from . import sums\ndef f(a):\n    x, y = sums.gap(a, 1), a\n"
     assert rewritten(text).rstrip().endswith(", a")
+
+
+def test_private_names_are_numbered_and_a_class_keeps_apart_from_its_base():
+    base = "class Base:\n    def set(self):\n        self._near = 1\n"
+    base += "    def get(self):\n        return self._near\n"
+    child = "class Child(Base):\n    def more(self):\n        self._far = self._far_too = 2\n"
+    texts, names = [without_private_names(text) for text in (base, child)], {}
+    exec("".join(texts), names)
+    both = names["Child"]()
+    both.set()
+    both.more()
+    assert (both.get(), len(vars(both))) == (1, 3)
+    assert "near" not in texts[0] and "far" not in texts[1]

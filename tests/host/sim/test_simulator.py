@@ -280,8 +280,8 @@ def test_the_same_seed_gives_the_same_runs_on_any_cores():
 def test_the_default_policy_keeps_its_scores_on_unseen_grounds():
     """Below the figures in the docs by their sampling error."""
     policy = load_policy("default")
-    assert pass_rate(evaluate(policy, load_grounds(["track:2001-2300"]))).share >= 0.955
-    assert pass_rate(evaluate(policy, load_grounds(["room:2001-2300"]))).share >= 0.9
+    assert pass_rate(evaluate(policy, load_grounds(["track:2001-2300"]))).share >= 0.985
+    assert pass_rate(evaluate(policy, load_grounds(["room:2001-2300"]))).share >= 0.93
 
 
 def test_the_simulator_and_the_pin_level_board_agree(make_board):

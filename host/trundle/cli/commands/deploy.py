@@ -89,7 +89,8 @@ def command(
         stored = "It has no policy yet" if not done.board.stored_crc else "It kept its policy"
         lines = [
             f"{done.board.name} on {line.name}: {done.runtime}{', as a bench board' * done.bench}",
-            f"Sent {len(done.sent)} changed files. {f'Stored {policy}' if policy else stored}.",
+            f"Sent {len(done.sent)} changed files of the firmware. "
+            f"{f'Stored {policy}' if policy else stored}.",
             *_button_lines(done.has, bool(goals)),
             *(f"What it had before is in {path}" for path in done.saved),
         ]
