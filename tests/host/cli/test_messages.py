@@ -142,7 +142,6 @@ def test_a_noisy_image_is_refused_without_tracing_its_outline(trundle):
     assert peak_mb(lambda: trundle("ground", "n.png", "--scale=0.02").refused("speckle")) < 40
 
 
-@pytest.mark.slow
 def test_more_runs_in_a_report_take_no_more_traces(trundle):
     def report(runs):
         assert (

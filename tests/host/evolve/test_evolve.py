@@ -120,7 +120,6 @@ def test_three_minutes_from_random_rules_breed_and_prove(trundle):
     assert result["replaced"] and result["best_m"] > result["first_m"]
 
 
-@pytest.mark.slow
 def test_the_command_keeps_each_generation_of_the_published_system(trundle):
     line = "evolve --port virtual --from random --paper --minutes 4 --out kept --json"
     trials = trundle(*line.split()).json["trials"]

@@ -43,7 +43,6 @@ def q_pupil(setting="q", pay=DRIVING):
     return Pupil(setting, q_learning.blank_table(), practise, q_learning.drive)
 
 
-@pytest.mark.slow
 def test_q_learning_needs_the_reflex_far_less_and_the_better_setting_is_kept():
     reckless = q_pupil("reckless", DRIVING._replace(reflex=50.0))
     best = school([reckless, q_pupil()], 100_000)
@@ -51,14 +50,12 @@ def test_q_learning_needs_the_reflex_far_less_and_the_better_setting_is_kept():
     assert share(best.driver) < share() / 4
 
 
-@pytest.mark.slow
 def test_reinforce_needs_the_reflex_far_less():
     practise = partial(policy_gradient.practise, DRIVING, reinforce.Settings(0.03, 1.3, 0.97))
     best = school([Pupil("", reinforce.blank_network(), practise, policy_gradient.drive)], 100_000)
     assert share(best.driver) < share() / 2
 
 
-@pytest.mark.slow
 def test_lessons_add_up_to_the_budget():
     offered_s = []
 
@@ -95,7 +92,6 @@ def test_braitenberg_turns_away_and_harder_when_nearer(near, range_mm, action):
     assert braitenberg.steer(constants, senses) == action
 
 
-@pytest.mark.slow
 def test_the_command_scores_six_drivers_on_the_same_runs(capsys, monkeypatch):
     monkeypatch.setattr(contest, "educate", lambda p, c, budget_s, *a: educate(p, c, 1, *a))
     arguments = ["--generations", "4", "--grounds", "2", "--runs", "1", "--json"]

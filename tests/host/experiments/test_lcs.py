@@ -62,7 +62,6 @@ def test_reinforce_follows_equations_4_to_6():
 
 
 @pytest.mark.parametrize("learner", [Classifiers(), reinforce.Settings()])
-@pytest.mark.slow
 def test_each_learner_lasts_longer_with_practice(learner):
     steps = np.array([cycles(learner, seed=seed).steps for seed in range(10)])
     assert steps[:, -20:].mean() > 3 * np.median(steps[:, :20])

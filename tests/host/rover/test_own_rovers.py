@@ -139,7 +139,6 @@ def test_an_unsafe_rover_is_described_and_then_refused(trundle, tmp_path):
     assert (told.status, "GPIO" in told.out, "looks right" in told.err) == (2, True, True)
 
 
-@pytest.mark.slow
 def test_improve_finds_a_mounting_that_can_be_built_and_touches_less(trundle, tmp_path):
     short = {f"sensors.{name}.trip_m": 0.2 for name in ("left", "right")}
     path = rover_file(tmp_path, short, "kit")

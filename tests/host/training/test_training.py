@@ -42,7 +42,6 @@ def test_poor_rules_end_better_than_they_began_and_the_curve_shows_it():
     assert after.passed > before.passed
 
 
-@pytest.mark.slow
 def test_rules_that_no_small_change_helps_give_way_to_the_starters():
     six = load_policy(CASES / "six-rules.toml")
     training = train(start_from=six, generations=4, seed=0)
