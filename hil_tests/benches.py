@@ -11,6 +11,8 @@ from trundle.virtual.board import VirtualBoard
 from trundle.virtual.evaluate import drive_on_board
 from trundle_core import actions, parts, sensing
 
+LONGEST_PING_US = 9000
+
 
 def feed_from_simulator(rehearsal, setup, rover):
     """Slot by slot, the board's wheel speeds roll a simulated body, which both brains sense.
@@ -63,7 +65,7 @@ class BareBench:
     def worst_slot_us(self, policy, ground):
         """The computing, as the board times it, and the longest that a ping could add."""
         self.drive(policy, ground, ground.start, 10, parts.LEARN_LCS)
-        return self._worst_us + 9000
+        return self._worst_us + LONGEST_PING_US
 
 
 class StandBench(BareBench):

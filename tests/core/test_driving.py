@@ -37,7 +37,7 @@ def slots(brain, count, **readings):
     for _ in range(count):
         counts = (controller.left_mm_s(brain) // 5, controller.right_mm_s(brain) // 5)
         rehearsal.feed(brain, (*row, *counts), (gyro.NO_RATE, 0))
-        taken.append(controller.decision(brain) & 15)
+        taken.append(actions.action_of(controller.decision(brain)))
     return taken
 
 

@@ -47,7 +47,8 @@ def decide(brain, readings_mm=CLEAR, tutored=None):
             brain, *(round(v * COUNTS_A_MM_S) for v in speeds), gyro.NO_RATE, 0
         )
     controller.decide(brain) if tutored is None else controller.obey(brain, tutored)
-    return divmod(controller.decision(brain), 16)
+    decision = controller.decision(brain)
+    return actions.layer_of(decision), actions.action_of(decision)
 
 
 def ending(brain, readings_mm=CLEAR):
@@ -132,7 +133,7 @@ def test_an_episode_stopped_from_outside_leaves_nothing_but_its_policy():
 def test_the_exercise_goes_through_many_episodes_and_all_layers():
     brain, scene = aimed(load_policy("default"), limit=200), exercise.create()
     exercise.start(scene, 1)
-    layers = {exercise.next_decision(brain, scene) >> 4 for _ in range(20_000)}
+    layers = {actions.layer_of(exercise.next_decision(brain, scene)) for _ in range(20_000)}
     assert layers == {actions.REFLEX, actions.LCS, actions.FSL}
     assert policy_of(brain).route.episodes > 24
 

@@ -92,8 +92,7 @@ def test_it_backs_away_from_something_that_it_cannot_see_and_goes_on(make_board)
 def test_beached_with_something_in_sight_it_stops_within_15_s(make_board, start):
     board = make_board(policy="reflex", noise=ROUGH)
     log, after_s = beach(board, start, seed=1)
-    outcome = log.outcome
-    assert (outcome, after_s < 15) == ("stuck", True)
+    assert (log.outcome, after_s < 15) == ("stuck", True)
     assert not board.port.circuit.enabled
 
 

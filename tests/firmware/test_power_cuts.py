@@ -1,4 +1,4 @@
-"""Report 14: power fails before, or half-way through, every write to littlefs."""
+"""Power fails before, or half-way through, every write to littlefs."""
 
 import subprocess
 from contextlib import closing

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.homes import BEFORE_NEAR_DOOR, NEAR_DOOR, write_flat
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, outside_data
 from trundle.policy import load_policy
 
 VIRTUAL = ("--port", "virtual")
@@ -56,9 +56,7 @@ def test_a_drive_that_learns_stores_its_lessons(trundle, flat, tmp_path):
 
 
 def test_the_round_trip_on_a_real_map(trundle):
-    path = ROOT.parent / "shared/data/homes/lee/upstairs.yaml"
-    if not path.exists():
-        pytest.skip("the outside maps are not here")
+    path = outside_data("homes/lee/upstairs.yaml")
     trundle("push", "default", *VIRTUAL)
     trip = ("--start", "0.5,-1,180", "--goal", "-8,-0.5", "--goal", "0.5,-1")
     result = trundle("drive", *VIRTUAL, "--plan", path, *trip, "--json").json

@@ -97,7 +97,6 @@ def test_a_mistake_in_any_toml_file_is_told_with_its_line(trundle):
     path = write(
         '{ when = {}, do = "ahead" }', "# a note", '{ when = { lft = "far" }, do = "ahead" }'
     )
-    Path(path).write_text(Path(path).read_text().replace("note,", "note"))
     trundle("explain", path).refused("(line 6)")
     text = rover_text({"sensors.right.pin": 6, "pace.spin_m_s": 9})
     Path("r.toml").write_text(text)

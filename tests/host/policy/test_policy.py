@@ -59,7 +59,7 @@ def test_text_and_image_both_round_trip_exactly(tmp_path_factory, policy):
 
 def test_the_default_is_canonical_and_short():
     assert policy_text(load_policy("default")) == DEFAULT
-    assert 0 < len(load_policy("default").rules) <= 40
+    assert 0 < len(load_policy("default").rules) <= 20
 
 
 def test_a_rule_typed_by_hand_round_trips(tmp_path):

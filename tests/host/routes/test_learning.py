@@ -122,4 +122,4 @@ def test_first_tries_on_held_out_barn_worlds():
         for _ in range(8)
     ]
     assert np.mean([episode.claimed for episode in episodes]) >= 0.95
-    assert np.mean([episode.passed for episode in episodes]) >= 0.78  # 85%, less 3 errors
+    assert np.mean([episode.passed for episode in episodes]) >= 0.78  # 84%, less 2 errors
