@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from itertools import accumulate
 from typing import cast
 
 import numpy as np
@@ -26,6 +27,8 @@ from trundle_core import (
 from trundle_core.actions import RULE_ACTIONS
 from trundle_core.declare import Brain, ptr8, ptr32
 from trundle_core.settings import Learning, RouteLearning
+
+_ALIGNMENT = 8  # in bytes
 
 
 def make_brain(policy: Policy, rover: Rover) -> Brain:
@@ -54,6 +57,18 @@ def install(brain: Brain, policy: Policy) -> None:
     _install_home(np.asarray(brain[parts.LESSONS]), policy.home)
     # Compiled code checks no bounds, and a Policy may be hand-made.
     image.check(image.dump(brain, bytearray(image.MAX_BYTES)))
+
+
+def copy_brain(brain: Brain) -> Brain:
+    """All in one block. Two threads' small arrays would share cache lines, and slow each other."""
+    arrays = [np.asarray(part) for part in brain]
+    starts = [*accumulate((each.nbytes + -each.nbytes % _ALIGNMENT for each in arrays), initial=0)]
+    block = np.empty(starts.pop(), np.uint8)
+    copies = []
+    for each, start in zip(arrays, starts, strict=True):
+        copies.append(np.frombuffer(block, each.dtype, len(each), start))
+        copies[-1][:] = each
+    return cast(Brain, tuple(copies))
 
 
 def install_chart(brain: Brain, chart: bytes) -> None:

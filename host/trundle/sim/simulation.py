@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from trundle.policy import Policy
-from trundle.policy.brain import install_chart, make_brain
+from trundle.policy.brain import copy_brain, install_chart, make_brain
 from trundle.rover import Rover, load_rover
 from trundle.rover.hazards import require_odometry
 from trundle.runs.beliefs import BELIEF
@@ -47,7 +47,7 @@ class Simulation:
 
     def twin(self) -> Self:
         other = copy(self)
-        other.brain, other.body = tuple(np.array(part) for part in self.brain), self.body.copy()
+        other.brain, other.body = copy_brain(self.brain), self.body.copy()
         return other
 
     def begin(self, setup: Setup, learning: int = 0) -> None:

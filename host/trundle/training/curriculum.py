@@ -14,7 +14,7 @@ from trundle.grounds import Ground, Pose
 from trundle.grounds.generated import GENERATORS, by_turns
 from trundle.grounds.homes import scanned
 from trundle.policy import Policy
-from trundle.policy.brain import make_brain
+from trundle.policy.brain import copy_brain, make_brain
 from trundle.rover import Rover
 from trundle.runs.task import FULL_RUN_S
 from trundle.runs.trace import ROW, slots_in
@@ -142,7 +142,7 @@ class Curriculum:
         verdicts = np.zeros((len(cases), count), VERDICT)
 
         def some(numbers: range) -> None:
-            brain = tuple(np.array(part) for part in self._brain)
+            brain = copy_brain(self._brain)
             for number in numbers:
                 case = cases[number]
                 arena, body = self._grounds[case.ground][0], self._bodies[case.body].copy()
