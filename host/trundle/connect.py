@@ -53,9 +53,10 @@ def open_port(
         )
         stack.enter_context(claim(flash))
         body = load_rover(rover) if rover else deployed_rover(flash)
+        # The board first, so that a start which it refuses leaves the flash as it was.
+        board = VirtualBoard(flash, ground, rover=body, start=start, noise=noise, seed=seed)
         if firmware:
             provision(flash, rover)
-        board = VirtualBoard(flash, ground, rover=body, start=start, noise=noise, seed=seed)
         yield stack.enter_context(closing(board))
 
 

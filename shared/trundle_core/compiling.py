@@ -91,7 +91,7 @@ class _Whole(_Library):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"  # so that what is called from one place is inlined
-        # The higher levels take longer, and make our code no quicker.
+        # The higher levels take longer, and hardly make our code quicker.
         passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
         passes.run(self._final_module, builder)
 

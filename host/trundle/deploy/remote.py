@@ -100,7 +100,7 @@ def mpremote(port: Port, *commands: list[str], folder: Path | None = None) -> st
 
 
 def writing_scripts(files: dict[str, bytes]) -> Iterator[str]:
-    """For `run`. mpremote's own `cp` would put four times the bytes on the line."""
+    """For `run`. mpremote's own `cp` sends small pieces, spelt out and uncompressed."""
     script = ""
     for path, data in files.items():
         for at in range(0, len(data) or 1, _PIECE_BYTES):

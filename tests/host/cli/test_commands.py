@@ -93,6 +93,11 @@ def test_bad_input_gets_one_line_and_changes_nothing(trundle, home, tmp_path):
     assert snapshot(home, tmp_path) == before
 
 
+def test_a_start_in_a_wall_leaves_a_blank_virtual_board_blank(trundle, home):
+    assert trundle("drive", *VIRTUAL, "--start", "0,0,0").refused("inside a wall")
+    assert snapshot(home) == {}
+
+
 def test_a_missing_board_is_status_1(trundle):
     outcome = trundle("push", "default")
     assert (outcome.status, "no board found" in outcome.err) == (1, True)

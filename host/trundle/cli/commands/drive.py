@@ -72,10 +72,10 @@ def command(
     try:
         with connect(port, ground=trip.ground, start=trip.pose, seed=seed, unsafe=unsafe) as board:
             setup = trip.setup(board, seconds, seed, goal_radius) if stops or plan else None
-            sensors = list(board.rover().numbered)
 
             def drive(order: Order) -> Log:
                 nonlocal run
+                sensors = list(board.rover().numbered)
                 with _watching(sensors, board.channel.chatter if button else deque()) as going:
                     if not setup:
                         return board.drive(order, going, driven)
